@@ -1,0 +1,33 @@
+# Needs Python 3.11 or later and make. Everything else is installed from uv.lock into .venv.
+PYTHON ?= python3
+UV_VERSION := 0.13.15
+UV := .uv/bin/uv
+BIN := .venv/bin
+
+.PHONY: install demo test lint clean
+
+install: .venv/.installed
+
+demo: install
+	$(BIN)/clawock demo demo
+
+test: install
+	$(BIN)/pytest -n 2 --dist worksteal
+
+lint: install
+	$(UV) sync --frozen --group lint --quiet
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+clean:
+	rm -rf .venv .uv
+
+$(UV):
+	$(PYTHON) -m venv .uv
+	.uv/bin/pip install --quiet uv==$(UV_VERSION)
+
+.venv/.installed: pyproject.toml uv.lock | $(UV)
+	$(UV) sync --frozen --inexact --python .uv/bin/python
+	touch $@

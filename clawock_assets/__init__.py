@@ -1,0 +1,1 @@
+"""Checks, settles and scores the trades that language models propose."""

@@ -1,0 +1,1 @@
+"""What calls would have done: fills, marks and the shadow book."""

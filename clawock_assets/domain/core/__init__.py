@@ -1,0 +1,1 @@
+"""Money, time, digests, findings and errors."""

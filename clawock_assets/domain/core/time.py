@@ -1,0 +1,53 @@
+"""Instants and days, and their numpy forms. Every instant is in UTC."""
+
+from collections.abc import Callable, Iterable
+from datetime import UTC, date, datetime
+from typing import cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clawock_assets.domain.core.errors import InputError, quoted
+
+Clock = Callable[[], datetime]
+Days = NDArray[np.datetime64]
+Instants = NDArray[np.datetime64]
+
+_EPOCH_ORDINAL = date(1970, 1, 1).toordinal()
+
+
+def system_clock() -> datetime:
+    return datetime.now(UTC)
+
+
+def day64(day: date) -> np.datetime64:
+    return np.datetime64(day, "D")
+
+
+def days64(days: Iterable[date]) -> Days:
+    # Ordinals convert about twenty times faster than date objects do.
+    ordinals = np.fromiter((day.toordinal() for day in days), dtype=np.int64)
+    return (ordinals - _EPOCH_ORDINAL).astype("datetime64[D]")
+
+
+def instant64(instant: datetime) -> np.datetime64:
+    return np.datetime64(instant.astimezone(UTC).replace(tzinfo=None), "us")
+
+
+def as_date(day: np.datetime64) -> date:
+    return cast(date, day.astype("datetime64[D]").item())
+
+
+def as_datetime(instant: np.datetime64) -> datetime:
+    return cast(datetime, instant.astype("datetime64[us]").item()).replace(tzinfo=UTC)
+
+
+def stamp(instant: datetime) -> str:
+    return instant.astimezone(UTC).isoformat().replace("+00:00", "Z")
+
+
+def parse_day(text: str, name: str) -> date:
+    try:
+        return date.fromisoformat(text.strip())
+    except ValueError:
+        raise InputError(f"{name}: {quoted(text)} is not a date. Write it as YYYY-MM-DD.") from None

@@ -1,0 +1,1 @@
+"""Markets, instruments, sessions, bars, corporate actions and events."""

@@ -1,0 +1,35 @@
+"""Corporate actions, stored apart from prices."""
+
+import math
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+
+import numpy as np
+
+from clawock_assets.domain.core.time import day64
+from clawock_assets.domain.market.bars import Bars
+
+
+class ActionKind(StrEnum):
+    SPLIT = "split"
+    DIVIDEND = "dividend"
+    GENUINE = "genuine"
+
+
+@dataclass(frozen=True, slots=True)
+class CorporateAction:
+    ticker: str
+    ex_date: date
+    kind: ActionKind
+    value: float | None
+    """New shares for one old, or cash for one share; None for a genuine move."""
+
+
+def jumps_by(bars: Bars, ex_date: date, ratio: float) -> bool | None:
+    """Whether the prices show a split, or are already adjusted for it. None without a bar on each side."""
+    after = int(np.searchsorted(bars.session, day64(ex_date)))
+    if after in (0, len(bars)):
+        return None
+    move = math.log(bars.open[after] / bars.close[after - 1])
+    return abs(move + math.log(ratio)) < abs(move)

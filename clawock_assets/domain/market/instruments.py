@@ -1,0 +1,26 @@
+"""The registry's record of one instrument."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Instrument:
+    ticker: str
+    market: str
+    name: str | None = None
+    sector: str | None = None
+    peers: tuple[str, ...] = ()
+    lot_size: int | None = None
+    leverage_multiple: float | None = None
+    underlying: str | None = None
+    one_x_substitute: str | None = None
+    fund: bool = False
+    retired: bool = False
+
+    @property
+    def leveraged(self) -> bool:
+        return self.leverage_multiple not in (None, 1)
+
+    @property
+    def is_fund(self) -> bool:
+        return self.fund or self.leveraged

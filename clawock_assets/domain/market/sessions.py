@@ -1,0 +1,64 @@
+"""An exchange's trading sessions."""
+
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from typing import Self
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from clawock_assets.domain.core.arrays import Flags
+from clawock_assets.domain.core.time import Days, Instants, as_date, as_datetime, day64, days64, instant64
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Calendar:
+    name: str
+    timezone: str
+    days: Days
+    opens: Instants
+    closes: Instants
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    def without(self, closures: tuple[date, ...]) -> Self:
+        keep = ~np.isin(self.days, days64(closures))
+        return replace(self, days=self.days[keep], opens=self.opens[keep], closes=self.closes[keep])
+
+    def are_sessions(self, days: Days) -> Flags:
+        return self.days[np.minimum(np.searchsorted(self.days, days), len(self.days) - 1)] == days
+
+    def is_session(self, day: date) -> bool:
+        return bool(self.are_sessions(days64([day]))[0])
+
+    def index_from(self, day: date) -> int:
+        """The position of the first session on or after the day."""
+        return int(np.searchsorted(self.days, day64(day)))
+
+    def index_through(self, day: date) -> int:
+        """The position of the last session on or before the day; -1 if there is none."""
+        return int(np.searchsorted(self.days, day64(day), side="right")) - 1
+
+    def day(self, index: int) -> date:
+        return as_date(self.days[index])
+
+    def between(self, first: date, last: date) -> Days:
+        return self.days[self.index_from(first) : self.index_through(last) + 1]
+
+    def open_of(self, session: date) -> datetime:
+        return as_datetime(self.opens[self.index_from(session)])
+
+    def close_of(self, session: date) -> datetime:
+        return as_datetime(self.closes[self.index_from(session)])
+
+    def last_closed(self, instant: datetime) -> date | None:
+        count = int(np.searchsorted(self.closes, instant64(instant), side="right"))
+        return self.day(count - 1) if count else None
+
+    def first_tradable(self, day: date, decided_at: datetime) -> date | None:
+        """The first session on or after the day that opens after the decision; None past the calendar."""
+        unopened = int(np.searchsorted(self.opens, instant64(decided_at), side="right"))
+        index = max(self.index_from(day), unopened)
+        return self.day(index) if index < len(self.days) else None

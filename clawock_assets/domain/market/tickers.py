@@ -1,0 +1,38 @@
+"""One instrument has one id, however a broker or a model spells it."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from clawock_assets.domain.core.errors import InputError, RefusalError, quoted
+
+_HONG_KONG_CODE = re.compile(r"(?:HK[.:]?|HKEX:|HKG:)?(\d{1,5})(?:[.: ]HK)?")
+_US_DECORATION = re.compile(r"^(?:US\.|(?:NASDAQ|NYSE|AMEX|NYSEARCA):)|[. ]US$")
+_SHARE_CLASS = re.compile(r"([A-Z]+)[-/ ]([A-Z])")
+_ID = re.compile(r"[A-Z0-9][A-Z0-9&.\-]{0,19}")
+
+
+def ticker_id(text: str) -> str:
+    # Spreadsheets keep leading zeros behind an apostrophe; chat writes $NVDA; Yahoo writes ^HSI.
+    spelled = unicodedata.normalize("NFKC", text).strip().upper().lstrip("'$^")
+    if code := _HONG_KONG_CODE.fullmatch(spelled):
+        return code[1].zfill(5)
+    spelled = _US_DECORATION.sub("", spelled)
+    if share_class := _SHARE_CLASS.fullmatch(spelled):
+        return f"{share_class[1]}.{share_class[2]}"
+    spelled = re.sub(r"\.SS$", ".SH", spelled)
+    if not _ID.fullmatch(spelled):
+        raise InputError(f"{quoted(text)} is not a ticker. Write it like NVDA, BRK.B or 0700.HK.")
+    return spelled
+
+
+def nearest_hint(ticker: str, known: Iterable[str]) -> str:
+    nearest = difflib.get_close_matches(ticker, sorted(known), n=3, cutoff=0.5)
+    return f"Nearest known: {', '.join(nearest)}. " if nearest else ""
+
+
+def unknown_ticker(ticker: str, known: Iterable[str]) -> RefusalError:
+    return RefusalError(
+        f"Unknown ticker {ticker}. {nearest_hint(ticker, known)}Add it with `clawock import bars`."
+    )

@@ -1,0 +1,1 @@
+"""Plans, their decisions, and the log of what was proposed."""

@@ -1,0 +1,1 @@
+"""Files and calendars from outside, turned into domain records."""

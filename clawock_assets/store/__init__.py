@@ -1,0 +1,1 @@
+"""The workspace: configuration, tables, the journal and objects."""

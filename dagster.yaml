@@ -1,0 +1,20 @@
+# Dagster's instance settings. `clawock up` and `clawock run` copy this file into data/dagster,
+# the DAGSTER_HOME that they share.
+telemetry:
+  enabled: false
+
+# Runs write the same tables, so they take turns.
+concurrency:
+  runs:
+    max_concurrent_runs: 1
+
+# Fails a run whose process has died, so that it does not hold up the queue.
+run_monitoring:
+  enabled: true
+  start_timeout_seconds: 300
+  max_runtime_seconds: 14400
+
+retention:
+  sensor:
+    purge_after_days:
+      skipped: 2
