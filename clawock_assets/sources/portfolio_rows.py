@@ -1,0 +1,116 @@
+"""The rows of a portfolio, and the book that they add up to."""
+
+import re
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from clawock_assets.domain.core.errors import quoted
+from clawock_assets.domain.core.money import ZERO
+from clawock_assets.domain.market.portfolio import Holding
+from clawock_assets.sources.tables import Layout, Row, RowError, header_key, names
+from clawock_assets.sources.tables.layout import TICKER_NAMES
+from clawock_assets.sources.trade_files import SHARE_NAMES
+
+HOLDING_LAYOUT = Layout(
+    fields={
+        "ticker": TICKER_NAMES,
+        "shares": names("持仓数量 持倉數量 持有数量 持有數量 持股数 持股數")
+        + SHARE_NAMES
+        + names("position 持仓 bestand"),
+        # Beside an average, a broker's "cost basis" is the total, so the averages come first.
+        "cost": names(
+            "average_cost avg_cost average_cost_basis cost_per_share cost_basis_per_share cost/share "
+            "unit_cost cost_price average_price avg_price cost_basis purchase_price buy_price entry_price "
+            "cost 成本价 成本價 平均成本 持仓成本 成本 einstandskurs einstandspreis kaufkurs kaufpreis einstand"
+        ),
+        "total_cost": names(
+            "total_cost cost_basis_total total_cost_basis book_cost 总成本 總成本 einstandswert"
+        ),
+        "lot_size": names("lot_size board_lot lot 每手股数 每手股數 每手 losgröße"),
+        "currency": names("currency ccy 币种 幣種 货币 貨幣 währung"),
+        "side": names("side long/short direction 方向"),
+    },
+    required=(("ticker",), ("shares",)),
+    advice="A portfolio needs the columns ticker and shares, and may have cost_basis and lot_size.",
+    numbers=("shares", "cost", "total_cost", "lot_size"),
+)
+_CASH = re.compile(r"(?:CASH|现金|現金) ?[:：_\-. (] ?([A-Z]{3})\)?|([A-Z]{3})[:_\- ]CASH|CASH|现金|現金")
+
+
+def currency_code(text: str) -> str:
+    code = text.strip().upper()
+    if not re.fullmatch("[A-Z]{3}", code):
+        raise RowError("unknown_currency", f"{quoted(text)} is not a currency. Write it like USD or HKD.")
+    return code
+
+
+@dataclass(slots=True)
+class Positions:
+    """Gathers rows. A ticker or a currency that comes twice is added up."""
+
+    holdings: dict[str, Holding] = field(default_factory=dict)
+    cash: dict[str, Decimal] = field(default_factory=dict)
+    lot_sizes: dict[str, int] = field(default_factory=dict)
+    currencies: dict[str, str] = field(default_factory=dict)
+
+    def add_row(self, row: Row, book_currency: str | None = None) -> str | None:
+        """The row's ticker; None if it is cash."""
+        stated = row.text("currency")
+        currency = currency_code(stated) if stated else book_currency
+        if cash := _CASH.fullmatch((row.text("ticker") or "").upper()):
+            self.add_cash(cash[1] or cash[2] or currency, _cash_amount(row))
+            return None
+        ticker = row.ticker()
+        self._add_holding(_holding(row, ticker))
+        if currency and self.currencies.setdefault(ticker, currency) != currency:
+            raise RowError("two_currencies", f"{ticker} is listed under two currencies. Keep one.")
+        if row.number("lot_size") is not None:
+            lot = row.positive("lot_size")
+            if lot != int(lot) or self.lot_sizes.setdefault(ticker, int(lot)) != lot:
+                raise RowError(
+                    "bad_lot_size", f"The lot size of {ticker} is {lot}. Give it one whole number."
+                )
+        return ticker
+
+    def add_cash(self, currency: str | None, amount: Decimal) -> None:
+        if currency is None:
+            raise RowError("missing_currency", "The cash has no currency. Write it like CASH:USD.")
+        if amount < 0:
+            raise RowError(
+                "negative_cash", f"The cash is {amount} {currency}. A book cannot borrow; correct it."
+            )
+        self.cash[currency] = self.cash.get(currency, ZERO) + amount
+
+    def _add_holding(self, holding: Holding) -> None:
+        if not holding.shares:
+            return
+        if earlier := self.holdings.get(holding.ticker):
+            shares, cost = earlier.shares + holding.shares, None
+            if earlier.cost_basis is not None and holding.cost_basis is not None:
+                cost = (earlier.shares * earlier.cost_basis + holding.shares * holding.cost_basis) / shares
+            holding = Holding(holding.ticker, shares, cost)
+        self.holdings[holding.ticker] = holding
+
+
+def _holding(row: Row, ticker: str) -> Holding:
+    shares, cost = row.number("shares"), row.number("cost")
+    if shares is None:
+        raise RowError("missing_shares", f"{ticker} has no shares. Fill them in.")
+    if shares < 0 or header_key(row.text("side") or "") in names("short sell 空 空头 沽空"):
+        raise RowError("short_position", f"{ticker} is held short, which a book cannot be. Remove the row.")
+    if cost is None and shares and (total := row.number("total_cost")) is not None:
+        cost = total / shares
+    if cost is not None and cost < 0:
+        raise RowError("negative_cost", f"The cost of {ticker} is {cost}. Correct it, or leave it empty.")
+    return Holding(ticker, shares, cost)
+
+
+def _cash_amount(row: Row) -> Decimal:
+    shares, cost = row.number("shares"), row.number("cost")
+    if shares is not None and cost in (None, 0, 1, shares):
+        return shares
+    if cost is not None and shares in (None, 1):
+        return cost
+    raise RowError(
+        "unclear_cash", "The amount of cash is unclear. Put it under shares, and nothing under cost."
+    )

@@ -1,0 +1,23 @@
+"""Size limits, checked before the work that they bound."""
+
+from clawock_assets.domain.core.errors import InputError
+
+MAX_FILE_BYTES = 256 * 2**20
+MAX_EXPANDED_BYTES = 256 * 2**20
+MAX_ROWS = 2_000_000
+MAX_CELLS = 40_000_000
+MAX_JSON_DEPTH = 32
+
+
+def check_limit(name: str, count: int, limit: int, unit: str) -> None:
+    if count > limit:
+        raise InputError(f"{name}: it is over the limit of {limit:,} {unit}. Split it into smaller files.")
+
+
+def check_shape(name: str, rows: int, columns: int) -> None:
+    check_limit(name, rows, MAX_ROWS, "rows")
+    check_limit(name, rows * columns, MAX_CELLS, "cells")
+
+
+def check_expanded(name: str, size: int) -> None:
+    check_limit(name, size, MAX_EXPANDED_BYTES, "bytes once expanded")

@@ -1,0 +1,64 @@
+"""Telling a ticker from other words, in a header or a file's name."""
+
+import re
+
+from clawock_assets.domain.core.errors import InputError
+from clawock_assets.domain.market.tickers import ticker_id
+
+_SYMBOL = re.compile(
+    r"\^?[A-Z]{1,5}(?:[.\-][A-Z]{1,2})?|\d{1,6}\.[A-Z]{1,2}|(?:HK|US)\.[A-Z\d]{1,5}|0\d{3,5}"
+)
+_EXTENSIONS = re.compile(r"(?:\.(?:csv|tsv|txt|dat|jsonl?|ndjson|xls[xm]|parquet|pq|gz))+$", re.IGNORECASE)
+_COPY_NUMBER_OR_DATE = re.compile(r"\(\d+\)|(?<!\d)(?:19|20)\d\d[-_.]\d\d(?:[-_.]\d\d)?(?!\d)")
+_MARKET_MARK = re.compile(r"(?<=[a-z\d])[_\- ](us|hk)(?![a-z\d])", re.IGNORECASE)
+_CLASS_MARK = re.compile(r"(?<![a-z])([a-z]{2,4})[_\-]([abc])(?![a-z\d])", re.IGNORECASE)
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_WORDS = """
+    adj adjusted aggs all amex and api backup bar bars bats bom book candles chart clean close com copy csv d
+    daily data day demo download dump earnings eod event events export file filings final financials for from
+    full fund fundamentals gbk headlines hist historical history hk hkex in index info input insider json
+    kline last latest list log main market max misc my nasdaq new news nyse of ohlc ohlcv old out output
+    part price prices quote quotes raw result results rows sample series share shares sheet split stock stocks
+    table temp test the ticker tmp to total trade trades untitled us utc web year ytd
+"""
+_ORDINARY_WORDS = frozenset(_WORDS.split())
+
+
+def looks_like_ticker(text: str) -> bool:
+    return _SYMBOL.fullmatch(text) is not None
+
+
+def ticker_in_name(file_name: str) -> str:
+    """The one ticker that a file's name plainly holds."""
+    stem = _COPY_NUMBER_OR_DATE.sub(" ", _EXTENSIONS.sub("", file_name)).strip()
+    if re.fullmatch(r"[A-Z]{1,2}|\d{3,6}", stem) and not _YEAR.fullmatch(stem):
+        return ticker_id(stem)
+    words = [word for word in re.split(r"[^\w.^]+|_", _CLASS_MARK.sub(r"\1.\2", stem)) if word]
+    marked = [word for word in re.split(r"[^\w.^]+|_", _MARKET_MARK.sub(r".\1", stem)) if _has_market(word)]
+    words = [word for word in words if not _is_ordinary(word)]
+    candidates = set(marked) or {word for word in words if _could_be_ticker(word)}
+    if len(candidates) == 1:
+        (word,) = candidates
+        # Among other words, only capitals or a market's suffix set a ticker apart.
+        if marked or not word.islower() or not any(other.isalpha() for other in set(words) - candidates):
+            return ticker_id(word)
+    raise InputError(f"{file_name}: neither its columns nor its name give one ticker. Pass --ticker.")
+
+
+def _is_ordinary(word: str) -> bool:
+    return word.casefold().split(".")[0] in _ORDINARY_WORDS and not word.upper().startswith(("HK.", "US."))
+
+
+def _has_market(word: str) -> bool:
+    code, _, market = word.upper().rpartition(".")
+    fits = code.isdigit() if market == "HK" else market == "US" and not code.isdigit()
+    return fits and looks_like_ticker(word.upper()) and not _is_ordinary(word)
+
+
+def _could_be_ticker(word: str) -> bool:
+    if re.fullmatch(r"[1-9]\d{3}", word):
+        return not _YEAR.fullmatch(word)
+    # In lower case five letters are more often a word, such as apple, than a ticker.
+    if word.islower() and not (word.isalpha() and len(word) > 4):
+        return looks_like_ticker(word.upper())
+    return looks_like_ticker(word)
