@@ -82,12 +82,13 @@ def _session_checks(own: TickerRows, now: datetime) -> list[tuple[str, Flags, st
     calendar, days = own.calendar, own.days
     closes = calendar.closes[np.minimum(np.searchsorted(calendar.days, days), len(calendar.days) - 1)]
     span = f"{calendar.days[0]} to {calendar.days[-1]}"
-    outside = (days < calendar.days[0]) | (days > calendar.days[-1])
+    shut: Flags = ~calendar.are_sessions(days)
+    outside: Flags = (days < calendar.days[0]) | (days > calendar.days[-1])
     return [
         ("outside_calendar", outside, "{day} is outside the calendar of {market}, " + span + "."),
         (
             "not_a_session",
-            np.logical_not(calendar.are_sessions(days)),
+            shut,
             "{day} was not a session of {market}.",
         ),
         ("session_not_closed", closes > instant64(now), "The session of {day} has not closed yet."),
@@ -100,16 +101,16 @@ def _price_checks(values: Floats) -> list[tuple[str, Flags, str]]:
     ceiling, floor = high * (1 + FLOAT_NOISE), low * (1 - FLOAT_NOISE)
     shown = "open {open}, high {high}, low {low}, close {close}"
     return [
-        ("missing_price", np.isnan(prices).any(axis=0), "A price is missing on {day}."),
+        ("missing_price", np.any(np.isnan(prices), axis=0), "A price is missing on {day}."),
         (
             "non_positive_price",
-            (prices <= 0).any(axis=0),
+            np.any(prices <= 0, axis=0),
             "A price on {day} is not above zero: " + shown + ".",
         ),
         ("high_below_low", ceiling < low, "On {day} the high of {high} is below the low of {low}."),
         (
             "outside_range",
-            ((prices > ceiling) | (prices < floor)).any(axis=0),
+            np.any((prices > ceiling) | (prices < floor), axis=0),
             "On {day} the open or close is outside the day's range: " + shown + ".",
         ),
         ("negative_volume", volume < 0, "The volume on {day} is {volume}."),

@@ -9,7 +9,7 @@ from clawock_assets.domain.core.time import Days, days64
 from clawock_assets.domain.market.bars import BAR_FIELDS
 from clawock_assets.domain.market.sessions import Calendar
 from clawock_assets.sources.tables import CalendarOf, Layout, Row, Table, names
-from clawock_assets.sources.tables.dates import local_day, read_stamps
+from clawock_assets.sources.tables.dates import local_day, read_stamps, zoned
 from clawock_assets.sources.tables.layout import DATE_NAMES, TICKER_NAMES
 from clawock_assets.sources.tables.numbers import Numbers
 from clawock_assets.sources.tables.rows import row_calendars
@@ -96,8 +96,10 @@ class BarColumns:
         return groups, unowned
 
     def _days(self, calendar: Calendar) -> Days:
-        zone = calendar.zone
-        readable = {cell: local_day(stamp, zone) for cell, stamp in self._stamps.items() if stamp}
+        zone, header = calendar.zone, self.table.headers["date"]
+        readable = {
+            cell: local_day(zoned(stamp, header), zone) for cell, stamp in self._stamps.items() if stamp
+        }
         days = np.append(days64(readable.values()), np.datetime64("NaT", "D"))
         places = {cell: place for place, cell in enumerate(readable)}
         cells = self.table.columns["date"]

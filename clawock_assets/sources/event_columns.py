@@ -7,7 +7,7 @@ from clawock_assets.sources.trade_files import SHARE_NAMES
 
 EVENT_LAYOUT = Layout(
     fields={
-        "ticker": TICKER_NAMES,
+        "ticker": tuple(name for name in TICKER_NAMES if name != "security"),
         "published": names(
             "known_at published_at published_utc time_published publication_time published_time publish_time "
             "published published_date publish_date publication_date date_published pub_date accepted_at "
@@ -15,9 +15,7 @@ EVENT_LAYOUT = Layout(
             "发布时间 發布時間 發佈時間 发布日期 發布日期 公告日期 公告时间 veröffentlicht veröffentlichung"
         ),
         "traded": names("transaction_date trade_date 交易日期 变动日期 transaktionsdatum"),
-        "date": names(
-            "datetime date_time timestamp date event_date report_date day 日期 datum time 时间 時間 zeit"
-        ),
+        "date": names("datetime date_time timestamp date event_date report_date created_at day 日期 datum"),
         "time": names("report_time time_of_day time timing when hour session 时间 時間 uhrzeit zeit"),
         "period_end": names("fiscal_date_ending period_end period_ending fiscal_period_end 报告期"),
         "type": names("event_type type kind category event form 类型 類型 类别 類別 typ art kategorie"),

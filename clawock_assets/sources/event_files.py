@@ -12,7 +12,7 @@ from clawock_assets.sources.insider_rows import InsiderRow, insider_row, market_
 from clawock_assets.sources.known_times import check_past, end_of_day, insider_deadline, instant_of
 from clawock_assets.sources.tables import Row, RowError, Table, header_key, read_good_rows, read_table
 from clawock_assets.sources.tables.date_spellings import parse_clock
-from clawock_assets.sources.tables.dates import is_bare_date, local_day
+from clawock_assets.sources.tables.dates import is_bare_date, local_day, zoned
 from clawock_assets.sources.tables.rows import missing
 from clawock_assets.sources.tables.source import (
     DEFAULT_OPTIONS,
@@ -42,7 +42,7 @@ def read_events(
     options: ReadOptions = DEFAULT_OPTIONS,
 ) -> EventBatch:
     """In the file's order. Identical reports count once."""
-    table = with_tickers(_checked(read_table(file, EVENT_LAYOUT, options)), ticker)
+    table = with_tickers(_by_context(read_table(file, EVENT_LAYOUT, options)), ticker)
     read, quarantined = read_good_rows(table, lambda row: _event(row, calendar_of(row.ticker()), now))
     in_market = market_trades({index: trade for index, (_, trade) in read.items() if trade})
     reports = [
@@ -52,7 +52,8 @@ def read_events(
     return EventBatch(tuple(dict.fromkeys(reports)), tuple(quarantined))
 
 
-def _checked(table: Table) -> Table:
+def _by_context(table: Table) -> Table:
+    """Reassigns the columns whose names mean different things in different forms."""
     columns = dict(table.columns)
     if (
         "shares" in table
@@ -62,6 +63,9 @@ def _checked(table: Table) -> Table:
         raise InputError(
             f"{table.name}: it has shares, but no insider or transaction date. {EVENT_LAYOUT.advice}"
         )
+    headers = dict(table.headers)
+    if "time" in table and not any(field in table for field in ("published", "traded", "date")):
+        columns["date"], headers["date"] = columns.pop("time"), headers.pop("time")
     if "shares" in table and "insider" in table:
         # In a list of insiders' trades, "title" is the insider's and "code" the transaction's.
         if header_key(table.headers.get("title", "")) == "title" and not ("role" in table or "type" in table):
@@ -69,7 +73,7 @@ def _checked(table: Table) -> Table:
         coded = header_key(table.headers.get("ticker", "")) == "code" and "trade_code" not in table
         if coded and all(len(str(cell)) < 2 for cell in columns["ticker"]):
             columns["trade_code"] = columns.pop("ticker")
-    return replace(table, columns=columns)
+    return replace(table, columns=columns, headers=headers)
 
 
 def _event(row: Row, calendar: Calendar, now: datetime) -> tuple[EventReport, InsiderRow | None]:
@@ -119,7 +123,7 @@ def _publication(
         return None, None
     timing = row.text("time") or ""
     if is_bare_date(stamp) and (clock := parse_clock(timing)):
-        stamp = datetime.combine(stamp.date(), clock)
+        stamp = zoned(datetime.combine(stamp.date(), clock), row.table.headers["time"])
     check_past(stamp, calendar, now)
     day = local_day(stamp, calendar.zone)
     if instant := instant_of(stamp, calendar):

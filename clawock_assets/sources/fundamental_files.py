@@ -9,7 +9,6 @@ from clawock_assets.domain.market.fundamentals import Fundamental
 from clawock_assets.sources.known_times import check_past, end_of_day
 from clawock_assets.sources.tables import Layout, Row, RowError, header_key, names, read_good_rows, read_table
 from clawock_assets.sources.tables.layout import TICKER_NAMES
-from clawock_assets.sources.tables.number_spellings import stated_scale
 from clawock_assets.sources.tables.rows import missing
 from clawock_assets.sources.tables.source import (
     DEFAULT_OPTIONS,
@@ -58,6 +57,7 @@ _LAYOUT = Layout(
     ),
     numbers=tuple(_FIGURES),
     dates=("period_end", "filing_date", "period_start"),
+    scaled_by_title=True,
 )
 _MONTHS = {
     **dict.fromkeys(names("3 3m 3_months q q1 q2 q3 q4 quarter quarterly 10-q 季度 季报 quartal"), 3),
@@ -81,9 +81,7 @@ def read_fundamentals(
     options: ReadOptions = DEFAULT_OPTIONS,
 ) -> FundamentalBatch:
     table = with_tickers(read_table(file, _LAYOUT, options), ticker)
-    scale = stated_scale(" ".join(table.titles))
-    scales = {field: scale if stated_scale(table.headers.get(field, "")) == 1 else 1 for field in _FIGURES}
-    by_row, quarantined = read_good_rows(table, lambda row: _fundamental(row, scales, calendar_of, now))
+    by_row, quarantined = read_good_rows(table, lambda row: _fundamental(row, calendar_of, now))
     versions = Counter(map(_filing, set(by_row.values())))
     conflict = RowError(
         "conflicting_rows", "Another row gives other figures for this period and filing date."
@@ -99,7 +97,7 @@ def _filing(record: Fundamental) -> tuple[str, date, int, datetime]:
     return record.ticker, record.period_end, record.months, record.known_at
 
 
-def _fundamental(row: Row, scales: dict[str, int], calendar_of: CalendarOf, now: datetime) -> Fundamental:
+def _fundamental(row: Row, calendar_of: CalendarOf, now: datetime) -> Fundamental:
     ticker = row.ticker()
     calendar = calendar_of(ticker)
     period_end, filed = row.day("period_end", calendar.zone), row.day("filing_date", calendar.zone)
@@ -109,10 +107,8 @@ def _fundamental(row: Row, scales: dict[str, int], calendar_of: CalendarOf, now:
         raise RowError(
             "filed_too_early", f"It is filed on {filed}, before its period was over on {period_end}."
         )
-    figures = {
-        field: float(n * scale) for field, scale in scales.items() if (n := row.number(field)) is not None
-    }
-    if not figures:
+    figures = {field: row.figure(field) for field in _FIGURES}
+    if all(figure is None for figure in figures.values()):
         raise missing("figures")
     return Fundamental(ticker, period_end, _months(row, period_end), end_of_day(filed, calendar), **figures)
 

@@ -44,8 +44,9 @@ class InsiderRow:
         verbs = {True: "bought", False: "sold"} if in_market else {True: "acquired", False: "disposed of"}
         verb = "reported" if self.acquired is None else verbs[self.acquired]
         who = (self.insider or "An insider") + (f" ({self.role})" if self.role else "")
+        what = "shares" if self.is_stock else f"({self.security})"
         price = f" at {figure(self.price)}" if self.price else ""
-        return f"{who} {verb} {figure(self.shares)} {self.security or 'shares'}{price}"
+        return f"{who} {verb} {figure(self.shares)} {what}{price}"
 
 
 def insider_row(row: Row, ticker: str, day: date | None) -> InsiderRow | None:

@@ -9,7 +9,8 @@ from clawock_assets.domain.core.errors import InputError, quoted
 from clawock_assets.domain.market.portfolio import Deposit, Holding, Trade
 from clawock_assets.sources.portfolio_rows import HOLDING_LAYOUT, Positions, currency_code
 from clawock_assets.sources.tables import Layout, Row, RowError, Table, decode_text, header_key, read_all_rows
-from clawock_assets.sources.tables.cells import CURRENCIES
+from clawock_assets.sources.tables.cells import CURRENCIES, as_cell
+from clawock_assets.sources.tables.encodings import without_wrapping
 from clawock_assets.sources.tables.json_tables import records_grid
 from clawock_assets.sources.tables.json_text import is_json, parse_json
 from clawock_assets.sources.tables.layout import DATE_NAMES
@@ -18,6 +19,7 @@ from clawock_assets.sources.tables.rows import missing
 from clawock_assets.sources.tables.source import DEFAULT_OPTIONS, ReadOptions, SourceFile
 from clawock_assets.sources.trade_files import TRADE_LAYOUT, trade_of
 
+_OWNER = replace(HOLDING_LAYOUT, numbers=())
 _OWN_TRADES = replace(
     TRADE_LAYOUT,
     required=(("date",), ("side",), ("shares",), ("price",)),
@@ -72,7 +74,7 @@ def read_portfolio(file: SourceFile, *, options: ReadOptions = DEFAULT_OPTIONS) 
 def _json_books(file: SourceFile, options: ReadOptions) -> dict[str, Any] | None:
     """The books by their place in the file; None if the file is a plain table."""
     try:
-        text = decode_text(file, options.encoding)
+        text = without_wrapping(decode_text(file, options.encoding))
     except InputError:
         return None
     document = parse_json(file.name, text) if is_json(text) else None
@@ -87,8 +89,12 @@ def _json_books(file: SourceFile, options: ReadOptions) -> dict[str, Any] | None
             raise InputError(f"{file.name}, portfolios: it must be an object with one member a book.")
         named = books.items() if isinstance(books, dict) else enumerate(books, 1)
         return {f"{file.name}, book {quoted(name)}": book for name, book in named}
-    if "holdings" in members or any(key.startswith("cash") for key in members):
+    if "holdings" in members:
         return {file.name: document}
+    if any(key.startswith("cash") for key in members):
+        raise InputError(
+            f'{file.name}: it has cash but no "holdings". List them under that key, or write [].'
+        )
     if any(isinstance(value, dict) and "holdings" in value for value in document.values()):
         raise InputError(f'{file.name}: the books must stand under the key "portfolios". Move them there.')
     return None
@@ -115,8 +121,11 @@ class _Statement:
         cash = _cash_members(book, currency)
         if currency is None and len(cash) == 1:
             (currency,) = cash
-        if "holdings" not in book and (not cash or any(isinstance(v, list) and v for v in book.values())):
+        others = (value for key, value in book.items() if not key.startswith("cash"))
+        if "holdings" not in book and (not cash or any(isinstance(value, list | dict) for value in others)):
             raise InputError(f'{place}: it has no "holdings". List them under that key, or write [].')
+        if book.get("trades"):
+            raise InputError(f'{place}: "trades" belong inside each holding. Move them there.')
         rows = [{"ticker": f"CASH:{code}", "shares": amount} for code, amount in cash.items()]
         if table := self._table(f"{place}, cash", rows, HOLDING_LAYOUT):
             read_all_rows(table, self.positions.add_row)
@@ -129,7 +138,7 @@ class _Statement:
 
     def _add_trades(self, place: str, holding: dict[str, Any]) -> None:
         if trades := _members(place, holding).get("trades"):
-            own = table_among(place, [records_grid(place, [holding])], HOLDING_LAYOUT, self.options)
+            own = table_among(place, [records_grid(place, [holding])], _OWNER, self.options)
             (ticker,) = read_all_rows(own, Row.ticker)
             if table := self._table(f"{place}, trades of {ticker}", trades, _OWN_TRADES):
                 self.trades += read_all_rows(table, lambda row: trade_of(row, ticker))
@@ -152,7 +161,7 @@ def _cash_members(book: dict[str, Any], currency: str | None) -> dict[str, Any]:
     for key, amount in book.items():
         code = key[4:].upper()
         is_cash = key.startswith("cash") and (code in CURRENCIES or code == currency)
-        if is_cash and cash.setdefault(code, amount) != amount:
+        if is_cash and as_cell(cash.setdefault(code, amount)) != as_cell(amount):
             raise RowError("conflicting_cash", f"The cash in {code} is stated twice. Keep one amount.")
     return cash
 

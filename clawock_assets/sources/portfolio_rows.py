@@ -21,7 +21,8 @@ HOLDING_LAYOUT = Layout(
         "cost": names(
             "average_cost avg_cost average_cost_basis cost_per_share cost_basis_per_share cost/share "
             "unit_cost cost_price average_price avg_price cost_basis purchase_price buy_price entry_price "
-            "cost 成本价 成本價 平均成本 持仓成本 成本 einstandskurs einstandspreis kaufkurs kaufpreis einstand"
+            "cost 成本价 成本價 平均成本 持仓成本 成本 "
+            "einstandskurs einstandspreis kaufkurs kaufpreis einstand"
         ),
         "total_cost": names(
             "total_cost cost_basis_total total_cost_basis book_cost 总成本 總成本 einstandswert"
@@ -38,7 +39,7 @@ _CASH = re.compile(r"(?:CASH|现金|現金) ?[:：_\-. (] ?([A-Z]{3})\)?|([A-Z]{
 
 
 def currency_code(text: str) -> str:
-    code = text.strip().upper()
+    code = header_key(text).upper()
     if not re.fullmatch("[A-Z]{3}", code):
         raise RowError("unknown_currency", f"{quoted(text)} is not a currency. Write it like USD or HKD.")
     return code
@@ -107,6 +108,8 @@ def _holding(row: Row, ticker: str) -> Holding:
 
 def _cash_amount(row: Row) -> Decimal:
     shares, cost = row.number("shares"), row.number("cost")
+    if shares is None and cost is None:
+        raise RowError("missing_cash", "The cash has no amount. Fill it in.")
     if shares is not None and cost in (None, 0, 1, shares):
         return shares
     if cost is not None and shares in (None, 1):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
+from statistics import median_low
 
 from clawock_assets.domain.core.errors import InputError, quoted
 from clawock_assets.sources.tables.cells import Cell, is_null, text_of
@@ -66,11 +67,15 @@ def _data_rows(
     width = max(column for column, name in enumerate(header.names) if name) + 1
     # Between spaces an empty cell leaves no trace, so the cells after it have moved.
     whole_rows = layout.whole_rows or grid.separator == " "
-    for line, row in chain(grid.head[header.body_start :], grid.rest):
+    first_rows = grid.head[header.body_start :]
+    # Empty cells past the header are a habit if most rows have them, and else a sign of an unquoted comma.
+    widest = max(len(header.names), median_low([len(row) for _, row in first_rows if row] or [0]))
+    for line, row in chain(first_rows, grid.rest):
         if furniture.holds(row):
             continue
         if len(row) != width:
             spills = not all(is_null(text_of(cell)) for cell in row[len(header.names) :])
+            spills = spills or (grid.separator == "," and len(row) > widest)
             if spills or (len(row) < width and whole_rows):
                 malformed[line] = (
                     f"The row has {len(row)} cells and the header {width}. "

@@ -68,6 +68,15 @@ def parse_clock(text: str) -> time | None:
         return None
 
 
+def stated_zone(header: str) -> tzinfo | None:
+    """The zone that ends a header such as Time (UTC) or published_utc."""
+    ending = re.search(r"[(\[]([^()\[\]]*)[)\]]$|[_ ]([a-z]+)$", header.casefold())
+    try:
+        return _zone(ending[1] or ending[2] or "") if ending else None
+    except ValueError:
+        return None
+
+
 def _parse(text: str, order: str) -> datetime | None:
     if _ISO.match(text):
         try:
@@ -75,7 +84,7 @@ def _parse(text: str, order: str) -> datetime | None:
         except ValueError:
             pass  # It may end in AM or in a zone's name.
     text = unicodedata.normalize("NFKC", text).lstrip("'")
-    if compact := _COMPACT.fullmatch(text):
+    if compact := _COMPACT.fullmatch(text.removesuffix(".0")):
         return datetime.fromisoformat(f"{compact[1]}T{compact[2] or '00'}{compact[3] or ''}")
     if _NUMBER.fullmatch(text):
         return _from_number(text)

@@ -8,14 +8,13 @@ from zoneinfo import ZoneInfo
 from clawock_assets.domain.core.errors import InputError, quoted
 from clawock_assets.domain.market.sessions import Calendar
 from clawock_assets.sources.tables.cells import Cell, is_null, text_of
-from clawock_assets.sources.tables.date_spellings import ORDERS, parse_stamp
+from clawock_assets.sources.tables.date_spellings import ORDERS, parse_stamp, stated_zone
 from clawock_assets.sources.tables.table import Table
 
 Stamps = Mapping[Cell, datetime | None]
 """What each distinct cell says; None where it is not a date."""
 
 _MIDNIGHT = time()
-_ORDER_MATTERS = re.compile(r"(?<![\d:./\-年])\d\d? ?[./\-– ] ?\d\d? ?[./\-– ] ?\d\d")
 _PLACEHOLDERS = {"YYYY": "%Y", "YY": "%y", "MMM": "%b", "MM": "%m", "M": "%m", "DD": "%d", "D": "%d"}
 
 
@@ -30,18 +29,28 @@ def local_day(stamp: datetime, zone: ZoneInfo | None) -> date:
     return stamp.astimezone(zone).date()
 
 
+def zoned(stamp: datetime, header: str) -> datetime:
+    """A time without a zone of its own takes the one that its header names."""
+    if stamp.tzinfo or is_bare_date(stamp):
+        return stamp
+    return stamp.replace(tzinfo=stated_zone(header))
+
+
 def read_stamps(table: Table, calendars: Sequence[Calendar | None] | None = None) -> Stamps:
     """With each row's calendar, the dates are taken to be sessions, which can settle their order."""
     cells = dict.fromkeys(cell for field in table.layout.dates for cell in table.columns.get(field, ()))
     texts = {cell: text_of(cell) for cell in cells}
+    unsettled = {cell: text for cell, text in texts.items() if _is_unsettled(text)}
     stamps: dict[Cell, datetime | None]
     if table.options.date_format:
         pattern, order = _stated_format(table.name, table.options.date_format)
         stamps = {cell: _parse_as(text, pattern, order) for cell, text in texts.items()}
     else:
         stamps = {cell: parse_stamp(text, ORDERS[0]) for cell, text in texts.items()}
-        if unsettled := {cell: text for cell, text in texts.items() if _is_unsettled(text)}:
+        if unsettled:
             stamps |= _settle_order(table, unsettled, calendars)
+    if table.unit == "row":
+        _check_not_half_converted(table, stamps, unsettled)
     written = next((cell for cell, text in texts.items() if not is_null(text)), None)
     if written is not None and not any(stamps.values()):
         raise _date_error(table, written, "is not a date that can be read, and nor is any other")
@@ -49,7 +58,22 @@ def read_stamps(table: Table, calendars: Sequence[Calendar | None] | None = None
 
 
 def _is_unsettled(text: str) -> bool:
-    return text[4:5] + text[7:8] != "--" and _ORDER_MATTERS.search(text) is not None
+    """Whatever begins with four digits is year first, or an epoch."""
+    return not (text[:4].isdigit() or is_null(text))
+
+
+def _check_not_half_converted(table: Table, stamps: Stamps, unsettled: Mapping[Cell, str]) -> None:
+    """A spreadsheet with the other day-month order swaps the dates it can, and leaves the rest text."""
+    days = {cell: stamp.day for cell, stamp in stamps.items() if stamp}
+    as_text = [cell for cell in days if cell in unsettled]
+    if 1 < len(as_text) < len(days) - 1 and all(
+        (day > 12) == (cell in unsettled) for cell, day in days.items()
+    ):
+        raise table.error(
+            _row_of(table, as_text[0]),
+            "only the dates after the 12th are text, so the spreadsheet has probably swapped day and month "
+            "in the others. Import the original file instead.",
+        )
 
 
 def _settle_order(
@@ -116,7 +140,10 @@ def _parse_as(text: str, pattern: str, order: str) -> datetime | None:
 
 
 def _date_error(table: Table, cell: Cell, cause: str) -> InputError:
-    row = next(table.columns[f].index(cell) for f in table.layout.dates if cell in table.columns.get(f, ()))
-    return table.error(
-        row, f"{quoted(text_of(cell))} {cause}. Pass --date-format, such as %d/%m/%Y or %m/%d/%Y."
-    )
+    fix = "Pass --date-format, such as %d/%m/%Y or %m/%d/%Y."
+    return table.error(_row_of(table, cell), f"{quoted(text_of(cell))} {cause}. {fix}")
+
+
+def _row_of(table: Table, cell: Cell) -> int:
+    columns = (table.columns.get(field, ()) for field in table.layout.dates)
+    return next(column.index(cell) for column in columns if cell in column)

@@ -1,6 +1,7 @@
 """Bytes to text. Nothing here guesses: a wrong encoding still decodes, into the wrong words."""
 
 import codecs
+import re
 
 from clawock_assets.domain.core.errors import InputError, quoted
 from clawock_assets.sources.tables.source import SourceFile
@@ -16,6 +17,15 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_WRAPPING = re.compile(r"\A(?:\s*(?:```\w*|//[^\r\n]*)(?=[\r\n])){1,20}")
+
+
+def without_wrapping(text: str) -> str:
+    """Pasted text, less its code fence and opening comments. Lines keep their numbers."""
+    wrapping = _WRAPPING.match(text)
+    if wrapping is None:
+        return text
+    return "\n" * wrapping[0].count("\n") + text[wrapping.end() :].rstrip().removesuffix("```")
 
 
 def marked_encoding(content: bytes) -> str | None:

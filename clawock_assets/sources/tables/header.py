@@ -112,6 +112,8 @@ def _continues_header(row: Texts, names: Texts, layout: Layout) -> bool:
     """A row of further names or of units, with no value in it."""
     if any(re.match(r"\W*\d", text) and not _REMARK.fullmatch(text) for text in row):
         return False
+    if list(row) == list(names):
+        return False
     filled = [(name, text) for name, text in zip_longest(names, row, fillvalue="") if not is_null(text)]
     tickers = layout.match(names).get("ticker", ())
     if any(column < len(row) and looks_like_ticker(row[column]) for column in tickers):

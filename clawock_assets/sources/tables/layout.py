@@ -15,6 +15,7 @@ _UNIT_WORDS = "|".join((*CURRENCIES, "UTC", "thousands", "millions", "billions")
 _UNIT = re.compile(rf"[\s_,/](?:in[ _])?(?:{_UNIT_WORDS})\s*$|(?:HK|US)\$|\sin\s*[$€£¥]", re.IGNORECASE)
 # "Close (adjusted)" and "Dividend (%)" are other columns, not decorated forms of the plain ones.
 _CHANGES_MEANING = re.compile(r"%|adj|prev|total|yield|change|bereinigt|复权|復權", re.IGNORECASE)
+_LETTER = re.compile(r"[^\W\d]")
 _CHINESE = re.compile(r"[\u3400-\u9fff]+")
 
 
@@ -62,23 +63,26 @@ class Layout:
     dates: tuple[str, ...] = ()
     whole_rows: bool = False
     """Whether a row that stops early is damaged, rather than leaving out optional cells."""
+    scaled_by_title: bool = False
+    """Whether a title such as "in millions" speaks for every number."""
     side_by_side: bool = False
     """Whether the columns may repeat, once for each of several tickers."""
 
     def match(self, headers: Sequence[str]) -> dict[str, tuple[int, ...]]:
         """Each field's column; several where they are named equally well."""
-        free = {column: _readings(header) for column, header in enumerate(headers) if header}
+        free = {column: _readings(header) for column, header in enumerate(headers) if _LETTER.search(header)}
         found: dict[str, tuple[int, ...]] = {}
         for field, known in self.fields.items():
+            wanted = frozenset(known)
             ranks = {
                 column: min((known.index(key), step) for step, key in enumerate(keys) if key in known)
                 for column, keys in free.items()
-                if any(key in known for key in keys)
+                if not wanted.isdisjoint(keys)
             }
             if ranks:
                 best = min(ranks.values())
                 found[field] = tuple(column for column, rank in ranks.items() if rank == best)
-                free = {column: keys for column, keys in free.items() if column not in found[field]}
+                free = {column: keys for column, keys in free.items() if ranks.get(column) != best}
         return found
 
     def knows(self, header: str) -> bool:

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from clawock_assets.sources.tables.cells import CURRENCIES
 
-LARGEST = 1e18
+LARGEST = 1e15
 """Nothing in a market is this large; beyond it a cell is damage, not a figure."""
 
 _CURRENCY = re.compile(
@@ -31,8 +31,8 @@ def _digits_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 _DIGITS = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}
 
 
-def parse_number(text: str, mark: str) -> Decimal | None:
-    """None if the text is not a number under that decimal mark."""
+def parse_number(text: str, mark: str, scale: int = 1) -> Decimal | None:
+    """None if the text is not a number under that mark. A cell such as 1.5M overrides its column's scale."""
     if len(text) > 80:
         return None
     text = _CURRENCY.sub("", unicodedata.normalize("NFKC", text).translate(_PUNCTUATION)).strip(" '").lower()
@@ -43,12 +43,12 @@ def parse_number(text: str, mark: str) -> Decimal | None:
         return None
     digits = re.sub(rf"[^\d{mark}]", "", signed[2]).replace(mark, ".")
     number = Decimal(f"{signed[1] or signed[5]}{digits}{signed[3] or ''}")
-    if signed[4]:
-        number *= 10 ** _POWERS[signed[4]]
+    number *= 10 ** _POWERS[signed[4]] if signed[4] else scale
     return number if abs(number) < LARGEST else None
 
 
 def stated_scale(text: str) -> int:
     """What a header or title such as "Revenue (in millions)" says that its numbers count."""
-    stated = _STATED_POWER.search(_CURRENCY.sub("", unicodedata.normalize("NFKC", text[:200])).lower())
+    text = text.replace("(b)", "")  # A footnote's mark, not billions.
+    stated = _STATED_POWER.search(_CURRENCY.sub("", unicodedata.normalize("NFKC", text[:1000])).lower())
     return int(10 ** _POWERS.get(stated[1] or stated[2], 3)) if stated else 1

@@ -1,10 +1,13 @@
 """A table's numbers, read together so that the file itself settles its decimal mark."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from itertools import islice
+from typing import cast
 
 import numpy as np
 
@@ -17,31 +20,37 @@ from clawock_assets.sources.tables.table import Table
 
 _MARK_NAMES = {".": ".", "point": ".", "dot": ".", "period": ".", ",": ",", "comma": ","}
 _ENOUGH_VOTES = 25
+_STRAY_THOUSANDS = re.compile(r"0\d\d(?:\.\d*)?")
 
 
 class Numbers:
     def __init__(self, table: Table) -> None:
         self._table = table
         self.marks = _settle_marks(table)
-        self._scales = {field: stated_scale(table.headers[field]) for field in self.marks}
+        titles = " ".join(table.titles) if table.layout.scaled_by_title else ""
+        self._scales = {field: stated_scale(f"{table.headers[field]} {titles}") for field in self.marks}
 
     def exact(self, field: str, cell: Cell) -> Decimal | None:
         """None for an empty or null cell."""
         text = text_of(cell)
         if is_null(text):
             return None
+        if self._table.separator == "," and _STRAY_THOUSANDS.fullmatch(text):
+            raise RowError(
+                "malformed_row",
+                f"{quoted(text)} looks like the end of a number such as 1,{text}. Quote that number.",
+            )
         if isinstance(cell, str):
-            number = parse_number(text, self.marks[field])
+            number = parse_number(text, self.marks[field], self._scales[field])
         else:
-            number = Decimal(text) if abs(cell) < LARGEST else None
+            number = Decimal(text) * self._scales[field] if abs(cell) < LARGEST else None
         if number is None:
             raise RowError(
                 "unreadable_number",
                 f"{quoted(text)} under {quoted(self._table.headers[field])} is not a number "
                 f"with {self.marks[field]!r} as its decimal mark. Correct it.",
             )
-        # A cell such as 1.5M carries its own scale.
-        return number if text.rstrip(".")[-1:].isalpha() else number * self._scales[field]
+        return number
 
     def floats(self, field: str) -> Floats:
         """A whole column: NaN where a cell is null or the column absent, infinity where unreadable."""
@@ -67,12 +76,10 @@ class Numbers:
 
 def _plain_floats(cells: Sequence[Cell]) -> Floats:
     """The fast path. NaN marks each cell that needs a closer look."""
-    # Python reads 1_0 as ten; no file means that.
-    if not any("_" in cell for cell in cells if type(cell) is str):
-        try:
+    with suppress(TypeError, ValueError):
+        # Python reads 1_0 as ten; no file means that.
+        if "_" not in "".join(cast(Sequence[str], cells)):
             return np.fromiter(map(float, cells), np.float64, len(cells))
-        except ValueError:
-            pass
     return np.fromiter(map(_plain_float, cells), np.float64, len(cells))
 
 

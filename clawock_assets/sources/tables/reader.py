@@ -11,7 +11,12 @@ from clawock_assets.sources.tables import limits
 from clawock_assets.sources.tables.body import build_table
 from clawock_assets.sources.tables.cells import text_of
 from clawock_assets.sources.tables.delimited import delimited_grids
-from clawock_assets.sources.tables.encodings import LEGACY_ENCODINGS, decode_text, marked_encoding
+from clawock_assets.sources.tables.encodings import (
+    LEGACY_ENCODINGS,
+    decode_text,
+    marked_encoding,
+    without_wrapping,
+)
 from clawock_assets.sources.tables.grid import Grid
 from clawock_assets.sources.tables.header import Header, find_header
 from clawock_assets.sources.tables.json_tables import json_grids
@@ -87,6 +92,7 @@ def table_among(name: str, grids: Iterable[Grid], layout: Layout, options: ReadO
 
 
 def _text_table(name: str, text: str, layout: Layout, options: ReadOptions) -> Table:
+    text = without_wrapping(text)
     if not text or text.isspace():
         raise InputError(f"{name}: it is empty. Export it again.")
     if text[:200].lstrip().casefold().startswith(("<!doctype", "<html", "<?xml")):

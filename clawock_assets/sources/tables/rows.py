@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from clawock_assets.domain.core.errors import quoted
 from clawock_assets.domain.market.sessions import Calendar
 from clawock_assets.sources.tables.cells import is_null
-from clawock_assets.sources.tables.dates import Stamps, local_day, read_stamps
+from clawock_assets.sources.tables.dates import Stamps, local_day, read_stamps, zoned
 from clawock_assets.sources.tables.numbers import Numbers
 from clawock_assets.sources.tables.source import CalendarOf, Quarantined, RowError
 from clawock_assets.sources.tables.table import Table
@@ -57,7 +57,7 @@ class Row:
             raise RowError(
                 "unreadable_date", f"{quoted(text)} is not a date. Correct it, or pass --date-format."
             )
-        return stamp
+        return zoned(stamp, self.table.headers[field])
 
     def day(self, field: str, zone: ZoneInfo | None = None) -> date:
         if (stamp := self.stamp(field)) is None:

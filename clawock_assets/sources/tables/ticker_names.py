@@ -36,7 +36,7 @@ def ticker_in_name(file_name: str) -> str:
     words = [word for word in re.split(r"[^\w.^]+|_", _CLASS_MARK.sub(r"\1.\2", stem)) if word]
     marked = [word for word in re.split(r"[^\w.^]+|_", _MARKET_MARK.sub(r".\1", stem)) if _has_market(word)]
     words = [word for word in words if not _is_ordinary(word)]
-    candidates = set(marked) or {word for word in words if _could_be_ticker(word)}
+    candidates = set(marked) or {word for word in words if _could_be_ticker(word, stem)}
     if len(candidates) == 1:
         (word,) = candidates
         # Among other words, only capitals or a market's suffix set a ticker apart.
@@ -55,10 +55,11 @@ def _has_market(word: str) -> bool:
     return fits and looks_like_ticker(word.upper()) and not _is_ordinary(word)
 
 
-def _could_be_ticker(word: str) -> bool:
-    if re.fullmatch(r"[1-9]\d{3}", word):
-        return not _YEAR.fullmatch(word)
+def _could_be_ticker(word: str, stem: str) -> bool:
+    # After other words, four digits are as likely a month and day as a Hong Kong code.
+    if re.fullmatch(r"\d{4}", word):
+        return stem.startswith(word) and not _YEAR.fullmatch(word)
     # In lower case five letters are more often a word, such as apple, than a ticker.
-    if word.islower() and not (word.isalpha() and len(word) > 4):
+    if word.islower() and not (word.isalpha() and not 1 < len(word) < 5):
         return looks_like_ticker(word.upper())
     return looks_like_ticker(word)

@@ -16,6 +16,8 @@ def ticker_of(cell: Cell) -> str:
     # NA is a ticker, although it is a null among numbers.
     if is_null(text) and text.upper() != "NA" and text != "NAN":
         raise RowError("missing_ticker", "The row has no ticker. Fill it in.")
+    if text.endswith("."):
+        raise RowError("unreadable_ticker", f"{quoted(text)} is not a ticker. Remove the full stop.")
     try:
         return ticker_id(text)
     except InputError as error:
@@ -59,6 +61,6 @@ def _stated_ticker(table: Table) -> str:
     if stated is None:
         return ticker_in_name(table.name)
     try:
-        return ticker_id(stated)
-    except InputError:
+        return ticker_of(stated)
+    except RowError:
         raise InputError(f"{table.name}: {quoted(stated)} is not a ticker. Pass --ticker.") from None
