@@ -1,7 +1,7 @@
 """Instants and days, and their numpy forms. Every instant is in UTC."""
 
 from collections.abc import Callable, Iterable
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time
 from typing import cast
 
 import numpy as np
@@ -51,3 +51,8 @@ def parse_day(text: str, name: str) -> date:
         return date.fromisoformat(text.strip())
     except ValueError:
         raise InputError(f"{name}: {quoted(text)} is not a date. Write it as YYYY-MM-DD.") from None
+
+
+def end_of_day(day: date) -> datetime:
+    """Every exchange's session of that day has closed by then."""
+    return datetime.combine(day, time.max, UTC)

@@ -1,6 +1,7 @@
 """Corporate actions, stored apart from prices."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
@@ -24,6 +25,15 @@ class CorporateAction:
     kind: ActionKind
     value: float | None
     """New shares for one old, or cash for one share; None for a genuine move."""
+
+    @property
+    def key(self) -> tuple[str, date, ActionKind]:
+        return self.ticker, self.ex_date, self.kind
+
+
+def current_actions(recorded: Iterable[CorporateAction]) -> list[CorporateAction]:
+    """A later row for the same ticker, date and kind corrects the earlier one."""
+    return list({action.key: action for action in recorded}.values())
 
 
 def jumps_by(bars: Bars, ex_date: date, ratio: float) -> bool | None:

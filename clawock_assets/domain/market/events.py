@@ -57,7 +57,7 @@ class Event:
     """An event as it stood at a cut: its earliest report, and every source that had carried it by then."""
 
     event_id: str
-    report: EventReport
+    observed: EventReport
     sources: tuple[str, ...]
 
 

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
+from clawock_assets.domain.market.bars import Basis
+
 
 @dataclass(frozen=True, slots=True)
 class Instrument:
     ticker: str
     market: str
+    adjustment: Basis = Basis.UNKNOWN
     name: str | None = None
     sector: str | None = None
     peers: tuple[str, ...] = ()

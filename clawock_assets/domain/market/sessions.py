@@ -1,7 +1,7 @@
 """An exchange's trading sessions."""
 
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 from typing import Self
 from zoneinfo import ZoneInfo
 
@@ -28,7 +28,7 @@ class Calendar:
         return replace(self, days=self.days[keep], opens=self.opens[keep], closes=self.closes[keep])
 
     def are_sessions(self, days: Days) -> Flags:
-        return self.days[np.minimum(np.searchsorted(self.days, days), len(self.days) - 1)] == days
+        return np.equal(self.days[np.minimum(np.searchsorted(self.days, days), len(self.days) - 1)], days)
 
     def is_session(self, day: date) -> bool:
         return bool(self.are_sessions(days64([day]))[0])
@@ -44,6 +44,15 @@ class Calendar:
     def day(self, index: int) -> date:
         return as_date(self.days[index])
 
+    def session_from(self, day: date) -> date:
+        """The first session on or after the day; the day itself once the calendar has run out."""
+        index = self.index_from(day)
+        return self.day(index) if index < len(self.days) else day
+
+    def end_of(self, day: date) -> datetime:
+        """The midnight that ends the day where the exchange is."""
+        return datetime.combine(day + timedelta(days=1), time(), self.zone)
+
     def between(self, first: date, last: date) -> Days:
         return self.days[self.index_from(first) : self.index_through(last) + 1]
 
@@ -56,6 +65,11 @@ class Calendar:
     def last_closed(self, instant: datetime) -> date | None:
         count = int(np.searchsorted(self.closes, instant64(instant), side="right"))
         return self.day(count - 1) if count else None
+
+    def sessions_behind(self, observed: date | None, instant: datetime) -> int | None:
+        """How many sessions have closed since the observed one."""
+        closed = self.last_closed(instant)
+        return self.index_from(closed) - self.index_from(observed) if closed and observed else None
 
     def first_tradable(self, day: date, decided_at: datetime) -> date | None:
         """The first session on or after the day that opens after the decision; None past the calendar."""

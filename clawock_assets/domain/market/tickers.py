@@ -10,7 +10,7 @@ from clawock_assets.domain.core.errors import InputError, RefusalError, quoted
 _HONG_KONG_CODE = re.compile(r"(?:HK[.:]?|HKEX:|HKG:)?(\d{1,5})(?:[.: ]HK)?")
 _US_DECORATION = re.compile(r"^(?:US\.|(?:NASDAQ|NYSE|AMEX|NYSEARCA):)|[. ]US$")
 _SHARE_CLASS = re.compile(r"([A-Z]+)[-/ ]([A-Z])")
-_ID = re.compile(r"[A-Z0-9][A-Z0-9&.\-]{0,19}")
+_ID = re.compile(r"[A-Z0-9]([A-Z0-9&.\-]{0,18}[A-Z0-9])?")
 
 
 def ticker_id(text: str) -> str:
@@ -33,6 +33,4 @@ def nearest_hint(ticker: str, known: Iterable[str]) -> str:
 
 
 def unknown_ticker(ticker: str, known: Iterable[str]) -> RefusalError:
-    return RefusalError(
-        f"Unknown ticker {ticker}. {nearest_hint(ticker, known)}Add it with `clawock import bars`."
-    )
+    return RefusalError(f"Unknown ticker {ticker}. {nearest_hint(ticker, known)}Add it with `clawock import bars`.")

@@ -1,0 +1,125 @@
+"""Settles calls against bars. An outcome depends on nothing later than the session on which it is decided."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import date
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from clawock_assets.domain.book.execution import TradeIndex
+from clawock_assets.domain.book.grid import NEVER, PriceGrid, price_grid
+from clawock_assets.domain.book.marks import UNCOVERED, mark_fills
+from clawock_assets.domain.book.outcomes import HORIZONS, Fill, Mark, Outcome, Reason, Status
+from clawock_assets.domain.book.triggers import FILL_REASONS, REASONS, Orders, find_fills
+from clawock_assets.domain.core.arrays import Floats, Ints
+from clawock_assets.domain.core.time import days64
+from clawock_assets.domain.market.data import MarketData
+from clawock_assets.domain.market.portfolio import Side, Trade
+from clawock_assets.domain.proposals.records import Call
+from clawock_assets.domain.proposals.vocabulary import ConditionType
+
+_STATUS_OF = {
+    None: Status.SETTLED,
+    Reason.PENDING: Status.PENDING,
+    Reason.WINDOW_ENDED: Status.NOT_TRIGGERED,
+    Reason.INVALIDATED: Status.NOT_TRIGGERED,
+}
+
+
+class Settler:
+    """Settles against one reading of the market, building each market's grid once."""
+
+    def __init__(self, data: MarketData, trades: Iterable[Trade] = ()) -> None:
+        self.data = data
+        self.trades = TradeIndex(trades)
+        self._grids: dict[str, PriceGrid] = {}
+
+    def grid(self, market: str) -> PriceGrid:
+        if market not in self._grids:
+            self._grids[market] = price_grid(self.data, market)
+        return self._grids[market]
+
+    def settle(self, calls: Sequence[Call]) -> list[Outcome]:
+        outcomes = [Outcome(Status.NOT_EVALUABLE, Reason.UNKNOWN_TICKER)] * len(calls)
+        places: defaultdict[str, list[int]] = defaultdict(list)
+        for place, call in enumerate(calls):
+            if call.trigger_price is None and call.condition.needs_price and call.action.side:
+                outcomes[place] = Outcome(Status.NOT_EVALUABLE, Reason.NO_TRIGGER_PRICE)
+            elif call.first_session and (instrument := self.data.instruments.get(call.ticker)):
+                places[instrument.market].append(place)
+        for market, chosen in places.items():
+            for place, outcome in zip(chosen, self._settle_in(market, [calls[p] for p in chosen]), strict=True):
+                outcomes[place] = outcome
+        return outcomes
+
+    def _settle_in(self, market: str, calls: Sequence[Call]) -> list[Outcome]:
+        grid = self.grid(market)
+        orders = self._orders(grid, calls)
+        fills = find_fills(grid, orders)
+        marks = []
+        for horizon in HORIZONS:
+            marked = mark_fills(grid, orders, fills, horizon, self.data.markets[market].benchmark)
+            benefits, excesses = _numbers(marked.benefit), _numbers(marked.excess)
+            reasons, gaps = _named(REASONS, marked.reason), _named(UNCOVERED, marked.uncovered)
+            marks.append(map(Mark, repeat(horizon), _days(grid, marked.session), benefits, reasons, excesses, gaps))
+        sessions = _days(grid, fills.session)
+        found = map(Fill, sessions, _numbers(fills.price), _named(FILL_REASONS, fills.fill_reason))
+        return list(map(_outcome, _named(REASONS, fills.reason), sessions, found, zip(*marks, strict=True)))
+
+    def _orders(self, grid: PriceGrid, calls: Sequence[Call]) -> Orders:
+        calendar, data = grid.calendar, self.data
+        sides = [call.action.side for call in calls]
+        rows = np.array([grid.row(call.ticker) for call in calls])
+        dated = days64(call.plan_date for call in calls)
+
+        def levels(condition: ConditionType) -> Floats:
+            active = zip(calls, sides, strict=True)
+            return np.array([c.trigger_price if s and c.condition is condition else None for c, s in active], float)
+
+        needs_trade = [bool(side) and call.condition.needs_trade for call, side in zip(calls, sides, strict=True)]
+        trades = [
+            self.trades.following(c, calendar) if needs else None for c, needs in zip(calls, needs_trade, strict=True)
+        ]
+        rescaled = np.array([data.prices[call.ticker].rescaling(call.plan_date, call.bars_version) for call in calls])
+        return Orders(
+            row=rows,
+            planned=np.searchsorted(calendar.days, dated),
+            first=np.searchsorted(calendar.days, days64(call.first_session or call.plan_date for call in calls)),
+            window=np.array([call.valid_for_sessions for call in calls]),
+            units=grid.units[grid.cells(rows, np.searchsorted(calendar.days, dated, side="right") - 1)] / rescaled,
+            passive=np.array([side is None for side in sides]),
+            sells=np.array([side is Side.SELL for side in sides]),
+            above=levels(ConditionType.PRICE_ABOVE),
+            below=levels(ConditionType.PRICE_BELOW),
+            stop=np.array(
+                [c.invalidation_price if s is Side.BUY else None for c, s in zip(calls, sides, strict=True)],
+                float,
+            ),
+            retired=np.array([data.instruments[call.ticker].retired for call in calls]),
+            needs_trade=np.array(needs_trade),
+            trade_session=np.array([calendar.index_through(trade.day) if trade else NEVER for trade in trades]),
+            trade_price=np.array([float(trade.price) if trade else np.nan for trade in trades]),
+        )
+
+
+def _outcome(reason: Reason | None, session: date | None, fill: Fill, marks: tuple[Mark, ...]) -> Outcome:
+    if fill.price is None:
+        return Outcome(_STATUS_OF.get(reason, Status.NOT_EVALUABLE), reason, session)
+    # A fill is settled by its first mark.
+    reason = reason or marks[0].reason
+    return Outcome(_STATUS_OF.get(reason, Status.NOT_EVALUABLE), reason, session, fill, marks)
+
+
+def _days(grid: PriceGrid, sessions: Ints) -> list[Any]:
+    days = np.append(grid.calendar.days, np.datetime64("NaT"))
+    return list(days[np.minimum(sessions, len(days) - 1)].tolist())
+
+
+def _numbers(values: Floats) -> list[Any]:
+    return list(np.where(np.isnan(values), np.array(None), values).tolist())
+
+
+def _named(names: Sequence[object], codes: Ints) -> list[Any]:
+    return [names[code] for code in codes.tolist()]

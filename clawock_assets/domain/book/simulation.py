@@ -1,0 +1,195 @@
+"""Plays one currency's fills into a book, beside a twin that only holds."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from enum import IntEnum
+from functools import partial
+
+import numpy as np
+
+from clawock_assets.domain.book.account import Account, BookFill, Cap
+from clawock_assets.domain.book.outcomes import Fill, Outcome
+from clawock_assets.domain.book.settlement import Settler
+from clawock_assets.domain.core.money import ZERO, exact
+from clawock_assets.domain.facts.real_book import Book, restated_shares
+from clawock_assets.domain.market.portfolio import Deposit, Side
+from clawock_assets.domain.proposals.records import Call
+from clawock_assets.domain.proposals.vocabulary import Action
+
+
+class _Phase(IntEnum):
+    """The order of things within a session."""
+
+    SPLIT = 0
+    DIVIDEND = 1
+    DEPOSIT = 2
+    SELL = 3
+    BUY = 4
+    BUY_BACK = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Opening:
+    """The real book at the start of the first plan date, and the cash paid in or out since."""
+
+    day: date
+    book: Book
+    deposits: Sequence[Deposit]
+
+
+class Simulation:
+    """`through` is each market's last session to play. Cash is never negative, and there are no shorts."""
+
+    def __init__(self, settler: Settler, currency: str, opening: Opening, through: Mapping[str, date]) -> None:
+        self.settler, self.data, self.currency = settler, settler.data, currency
+        self.opening, self.through = opening, through
+        held = {t: h for t, h in opening.book.holdings.items() if self._is_ours(t) and h.shares > 0}
+        cash = max(opening.book.cash.get(currency, ZERO), ZERO)
+        self.net, self.twin = Account(cash, dict(held)), Account(cash, dict(held))
+        self.fills: list[BookFill] = []
+        self.deposits: list[Deposit] = []
+        self.unpriced: list[tuple[date, str]] = []
+        """Buy-backs that had no close to trade at."""
+        self._steps: list[tuple[date, _Phase, Callable[[], None]]] = []
+        self._swap_cash: defaultdict[object, Decimal] = defaultdict(Decimal)
+        self._sold: dict[str, BookFill] = {}
+
+    def play(self, settled: Sequence[tuple[Call, Outcome]]) -> "Simulation":
+        ours = [(call, outcome) for call, outcome in settled if self._is_ours(call.ticker)]
+        swaps = {call.swap_key for call, _ in ours if call.swap_key and call.action.side is Side.SELL}
+        traded = set(self.net.holdings)
+        for call, outcome in ours:
+            if outcome.fill and call.shares and call.action.side:
+                traded.add(call.ticker)
+                self._plan_fill(call, outcome.fill, call.shares, call.swap_key in swaps)
+        for ticker in sorted(traded):
+            self._plan_actions(ticker)
+        self._plan_deposits()
+        # The sort is stable, which keeps filing order within a phase.
+        for _, _, step in sorted(self._steps, key=lambda planned: planned[:2]):
+            step()
+        return self
+
+    def _is_ours(self, ticker: str) -> bool:
+        return ticker in self.data.instruments and self.data.market_of(ticker).currency == self.currency
+
+    def _plan(self, ticker: str, session: date, phase: _Phase, step: Callable[[], None]) -> None:
+        if session <= self.through.get(self.data.instruments[ticker].market, date.min):
+            self._steps.append((session, phase, step))
+
+    def _plan_fill(self, call: Call, fill: Fill, shares: Decimal, in_swap: bool) -> None:
+        multiple = self.data.prices[call.ticker].share_multiple(call.plan_date, call.bars_version, fill.session)
+        wanted, price = restated_shares(shares, multiple), exact(fill.price)
+        if call.action.side is Side.BUY:
+            self._plan(
+                call.ticker,
+                fill.session,
+                _Phase.BUY,
+                partial(self._buy, call, fill.session, wanted, price, in_swap),
+            )
+            return
+        self._plan(call.ticker, fill.session, _Phase.SELL, partial(self._sell, call, fill.session, wanted, price))
+        calendar = self.data.calendar_of(call.ticker)
+        if call.action is Action.T_ONLY and (following := calendar.index_from(fill.session) + 1) < len(calendar.days):
+            self._plan(
+                call.ticker,
+                calendar.day(following),
+                _Phase.BUY_BACK,
+                partial(self._buy_back, call, following),
+            )
+
+    def _plan_actions(self, ticker: str) -> None:
+        history, start = self.data.prices[ticker], self.opening.day
+        for account in (self.net, self.twin):
+            # The opening book is already in the shares of its own day.
+            for split in (split for split in history.splits if split.applied and split.session > start):
+                self._plan(
+                    ticker,
+                    split.session,
+                    _Phase.SPLIT,
+                    partial(account.split, split.session, ticker, exact(split.ratio)),
+                )
+            for paid in (paid for paid in history.dividends if paid.session >= start):
+                step = partial(account.pay_dividend, paid.session, ticker, exact(paid.amount))
+                self._plan(ticker, paid.session, _Phase.DIVIDEND, step)
+
+    def _plan_deposits(self) -> None:
+        markets = [name for name in self.through if self.data.markets[name].currency == self.currency]
+        for deposit in self.opening.deposits:
+            if markets and deposit.currency == self.currency and deposit.day >= self.opening.day:
+                session, market = min((self.data.calendars[name].session_from(deposit.day), name) for name in markets)
+                if session <= self.through[market]:
+                    self._steps.append((session, _Phase.DEPOSIT, partial(self._deposit, session, deposit.amount)))
+
+    def _deposit(self, session: date, amount: Decimal) -> None:
+        # Both books must part with the same cash, or a withdrawal would count as a gain for one of them.
+        amount = max(amount, -self.net.cash, -self.twin.cash)
+        self.net.credit(session, amount)
+        self.twin.credit(session, amount)
+        self.deposits.append(Deposit(session, self.currency, amount))
+
+    def _sell(self, call: Call, session: date, wanted: Decimal, price: Decimal) -> None:
+        shares = min(wanted, self.net.holding(call.ticker).shares)
+        fill = self._fill(call, session, Side.SELL, wanted, shares, price, Cap.INVENTORY)
+        if self.net.cash + fill.cash_flow < 0:  # The minimum commission is more than the sale brings.
+            fill = self._fill(call, session, Side.SELL, wanted, ZERO, price, Cap.CASH)
+        self._sold[call.decision_id] = fill
+        self._swap_cash[call.swap_key] += fill.cash_flow
+        self._record(fill)
+
+    def _buy(self, call: Call, session: date, wanted: Decimal, price: Decimal, in_swap: bool) -> None:
+        budget, cap = self.net.cash, Cap.CASH
+        if in_swap and self._swap_cash[call.swap_key] < budget:
+            budget, cap = self._swap_cash[call.swap_key], Cap.SWAP_PROCEEDS
+        costs, fund = self.data.market_of(call.ticker).costs, self.data.instruments[call.ticker].is_fund
+        shares = wanted
+        if costs.outlay(wanted, price, session, fund) > budget:
+            shares = costs.affordable(budget, price, self.data.lot_of(call.ticker) or 1, session, fund)
+        fill = self._fill(call, session, Side.BUY, wanted, shares, price, cap)
+        self._swap_cash[call.swap_key] += fill.cash_flow * in_swap
+        self._record(fill)
+
+    def _buy_back(self, call: Call, place: int) -> None:
+        sale, grid = (
+            self._sold[call.decision_id],
+            self.settler.grid(self.data.instruments[call.ticker].market),
+        )
+        session, row = grid.calendar.day(place), np.array([grid.row(call.ticker)])
+        close = float(grid.close[grid.cells(row, np.array([place]))][0])
+        if sale.shares and (np.isnan(close) or grid.crosses_suspect(row, np.array([place - 1]), np.array([place]))[0]):
+            self.unpriced.append((session, call.ticker))
+        elif sale.shares:
+            multiple = self.data.prices[call.ticker].split_multiple(sale.session, session)
+            self._buy(call, session, restated_shares(sale.shares, multiple), exact(close), in_swap=False)
+
+    def _fill(
+        self,
+        call: Call,
+        session: date,
+        side: Side,
+        wanted: Decimal,
+        shares: Decimal,
+        price: Decimal,
+        cap: Cap,
+    ) -> BookFill:
+        costs, fund = self.data.market_of(call.ticker).costs, self.data.instruments[call.ticker].is_fund
+        cost = costs.cost(side, shares, price, session, fund) if shares else ZERO
+        return BookFill(
+            session,
+            call.decision_id,
+            call.ticker,
+            side,
+            wanted,
+            shares,
+            price,
+            cost,
+            cap if shares < wanted else None,
+        )
+
+    def _record(self, fill: BookFill) -> None:
+        self.fills.append(fill)
+        if fill.shares:
+            self.net.trade(fill)

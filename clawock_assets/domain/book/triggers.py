@@ -1,0 +1,118 @@
+"""Walks every call's window at once, one session a step, to find where it fills or why it does not."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clawock_assets.domain.book.grid import NEVER, PriceGrid
+from clawock_assets.domain.book.outcomes import FillReason, Reason
+from clawock_assets.domain.core.arrays import Flags, Floats, Ints
+
+REASONS = (None, *Reason)
+FILL_REASONS = (None, *FillReason)
+
+# Restating a level through a split can move it by a rounding error, which must not decide a touch.
+_TOUCH = 1e-12
+# A broker's price may lie a little outside a vendor's range. Far outside, the two are on different bases.
+_TRADE_SLACK = 0.01
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Orders:
+    """One market's calls, as columns. Levels are NaN where there is none."""
+
+    row: Ints
+    planned: Ints
+    """The first session on or after the plan date."""
+    first: Ints
+    window: Ints
+    units: Floats
+    """Those of the ledger in which the levels were written."""
+    passive: Flags
+    sells: Flags
+    above: Floats
+    below: Floats
+    stop: Floats
+    retired: Flags
+    needs_trade: Flags
+    trade_session: Ints
+    trade_price: Floats
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Fills:
+    reason: Ints
+    """An index into REASONS; 0 for a plain fill."""
+    session: Ints
+    """Where it was decided; NEVER while it is pending."""
+    price: Floats
+    fill_reason: Ints
+
+
+def missing_bar_reasons(grid: PriceGrid, sessions: Ints, retired: Flags) -> tuple[Ints, Ints]:
+    """Why there is no bar, and the session on which that became certain."""
+    noticed = grid.next_observed(sessions)
+    missing = np.where(retired, REASONS.index(Reason.INSTRUMENT_INACTIVE), REASONS.index(Reason.BAR_MISSING))
+    return np.where(noticed == NEVER, REASONS.index(Reason.PENDING), missing), noticed
+
+
+def find_fills(grid: PriceGrid, orders: Orders) -> Fills:
+    count = len(orders.row)
+    fills = Fills(np.zeros(count, np.int64), np.full(count, NEVER), np.full(count, np.nan), np.zeros(count, np.int64))
+    waiting, traded = np.ones(count, dtype=bool), np.zeros(count, dtype=bool)
+
+    def decide(chosen: Flags, reason: Reason | Ints | None, sessions: Ints) -> Flags:
+        chosen = chosen & waiting
+        code = reason if isinstance(reason, np.ndarray) else REASONS.index(reason)
+        np.copyto(fills.reason, code, where=chosen)
+        np.copyto(fills.session, sessions, where=chosen)
+        waiting[chosen] = False
+        return chosen
+
+    for step in range(int(orders.window.max(initial=0))):
+        sessions = orders.first + step
+        cells = grid.cells(orders.row, sessions)
+        decide(np.isnan(grid.open[cells]), *missing_bar_reasons(grid, sessions, orders.retired))
+        decide(grid.crosses_suspect(orders.row, orders.planned - 1, sessions), Reason.SUSPECTED_SPLIT, sessions)
+        real = ~grid.degenerate[cells]
+        traded |= real
+        price, how, stopped = _touches(grid, orders, sessions)
+        by_trade = orders.needs_trade & (orders.trade_session == sessions)
+        decide(by_trade & np.isnan(price), Reason.TRADE_PRICE_OFF_BAR, sessions)
+        filled = decide(real & stopped, Reason.INVALIDATED, sessions)
+        filled |= decide((real | by_trade) & ~np.isnan(price), None, sessions)
+        np.copyto(fills.price, price, where=filled)
+        np.copyto(fills.fill_reason, how, where=filled)
+        last = orders.window == step + 1
+        decide(last & orders.needs_trade, Reason.NO_TRADE_RECORDED, sessions)
+        decide(last & ~traded, Reason.DEGENERATE_BAR, sessions)
+        decide(last, Reason.WINDOW_ENDED, sessions)
+    return fills
+
+
+def _touches(grid: PriceGrid, orders: Orders, sessions: Ints) -> tuple[Floats, Ints, Flags]:
+    """Each order's price on the session (NaN if it does not fill), how it got it, and whether its stop traded."""
+    cells = grid.cells(orders.row, sessions)
+    open_, high, low = grid.open[cells], grid.high[cells], grid.low[cells]
+    split = grid.units[cells] / orders.units
+    above, below, stop = orders.above / split, orders.below / split, orders.stop / split
+
+    at_open = np.isnan(above) & np.isnan(below) & ~orders.needs_trade
+    gapped = (open_ >= above * (1 - _TOUCH)) | (open_ <= below * (1 + _TOUCH))
+    crossed = (high >= above * (1 - _TOUCH)) | (low <= below * (1 + _TOUCH))
+    within_bar = (orders.trade_price >= low * (1 - _TRADE_SLACK)) & (orders.trade_price <= high * (1 + _TRADE_SLACK))
+    ways = {
+        None: (orders.passive, open_),
+        FillReason.RECORDED_TRADE: ((orders.trade_session == sessions) & within_bar, orders.trade_price),
+        FillReason.SESSION_OPEN: (at_open, open_),
+        FillReason.GAP_THROUGH: (gapped, open_),
+        FillReason.INTRADAY_CROSS: (crossed, np.fmin(above, below)),
+    }
+    met = [condition for condition, _ in ways.values()]
+    price = np.select(met, [price for _, price in ways.values()], np.nan)
+    how = np.select(met, [FILL_REASONS.index(way) for way in ways], 0)
+
+    stopped = (low <= stop * (1 + _TOUCH)) & ~orders.needs_trade
+    # A bar does not say whether its high or its low came first. These orders filled first either way.
+    filled_first = at_open | (below > stop) | (gapped & (open_ > stop))
+    return np.where(stopped & ~filled_first, np.nan, price), how, stopped

@@ -1,0 +1,136 @@
+"""Evaluates an expression on bars, noting exactly which of them it read."""
+
+import math
+import operator
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import reduce
+
+import numpy as np
+
+from clawock_assets.domain.core.arrays import Floats
+from clawock_assets.domain.core.errors import RefusalError
+from clawock_assets.domain.core.time import Days
+from clawock_assets.domain.facts.expressions import Arithmetic, Choice, Field, Node, Number, Reduction
+from clawock_assets.domain.facts.functions import REDUCERS
+from clawock_assets.domain.facts.units import Unit, product_unit, quotient_unit, shared_unit, sum_unit
+from clawock_assets.domain.market.bars import Bars
+
+_ARITHMETIC = {
+    "+": (operator.add, sum_unit),
+    "-": (operator.sub, sum_unit),
+    "*": (operator.mul, product_unit),
+    "/": (operator.truediv, quotient_unit),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """A span of one field of one ticker that a reducer needed."""
+
+    source: Field
+    first: np.datetime64
+    last: np.datetime64
+
+
+@dataclass(frozen=True, slots=True)
+class Calculation:
+    value: float
+    unit: Unit
+    readings: tuple[Reading, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Value:
+    """A series, or one number when it has no sessions."""
+
+    numbers: Floats
+    unit: Unit | None
+    sessions: Days | None = None
+    sources: frozenset[Field] = frozenset()
+
+    def on(self, sessions: Days | None) -> Floats:
+        if self.sessions is None or sessions is None:
+            return self.numbers
+        return self.numbers[np.searchsorted(self.sessions, sessions)]
+
+
+def calculate(expression: Node, bars: Mapping[str, Bars]) -> Calculation:
+    calculator = _Calculator(bars)
+    with np.errstate(all="ignore"):
+        result = calculator.evaluate(expression)
+    if result.sessions is not None:
+        raise RefusalError("The expression gives a series. Reduce it to one number, as in last(...) or sma(..., 20).")
+    return Calculation(float(result.numbers), result.unit or Unit.PLAIN, tuple(calculator.readings))
+
+
+@dataclass(slots=True)
+class _Calculator:
+    bars: Mapping[str, Bars]
+    readings: list[Reading] = field(default_factory=list)
+
+    def evaluate(self, node: Node) -> _Value:
+        if isinstance(node, Number):
+            return _Value(np.asarray(node.value), None)
+        if isinstance(node, Field):
+            bars, unit = self.bars[node.ticker], Unit.PLAIN if node.name == "volume" else Unit.PRICE
+            return _Value(bars.field(node.name), unit, bars.session, frozenset([node]))
+        operands = [self.evaluate(operand) for operand in node.operands]
+        if isinstance(node, Reduction):
+            return self._reduce(node, operands)
+        return _choose(node, operands) if isinstance(node, Choice) else _combine(node, *operands)
+
+    def _reduce(self, node: Reduction, operands: list[_Value]) -> _Value:
+        reducer, shared = REDUCERS[node.function], _shared_sessions(operands)
+        if shared is None or any(operand.sessions is None for operand in operands):
+            raise RefusalError(f'{node.function} takes a series, such as close("NVDA"), not a single number.')
+        sources = _sources(operands)
+        names = " and ".join(sorted({source.ticker for source in sources}))
+        if len(shared) < (needed := node.window + reducer.extra):
+            raise RefusalError(
+                f"insufficient history: {node.function} needs {needed} sessions of {names}, and there are "
+                f"{len(shared)} by that date. Shorten the window, or import older bars."
+            )
+        sessions = shared[-(node.window * reducer.warm_up + reducer.extra) :]
+        self.readings += [Reading(source, sessions[0], sessions[-1]) for source in sources]
+        windows = [operand.on(sessions) for operand in operands]
+        if not all(np.isfinite(window).all() for window in windows):
+            volume = "a volume that is not known, or " * any(source.name == "volume" for source in sources)
+            raise RefusalError(f"The window of {node.function} holds {volume}a division by zero. Change it.")
+        value = reducer.indicator(*windows, node.window)
+        if not np.isfinite(value):
+            raise RefusalError(
+                f"{node.function} is undefined here: the window of {names} is flat, which makes a "
+                "division by zero. Use another window."
+            )
+        return _Value(value, reducer.unit or operands[0].unit)
+
+
+def _sources(operands: list[_Value]) -> frozenset[Field]:
+    return frozenset().union(*(operand.sources for operand in operands))
+
+
+def _shared_sessions(operands: list[_Value]) -> Days | None:
+    series = [operand.sessions for operand in operands if operand.sessions is not None]
+    return reduce(lambda a, b: np.intersect1d(a, b, assume_unique=True), series) if series else None
+
+
+def _combine(node: Arithmetic, left: _Value, right: _Value) -> _Value:
+    apply, unit_of = _ARITHMETIC[node.operator]
+    if node.operator == "/" and right.sessions is None and right.numbers == 0:
+        raise RefusalError("The expression has a division by zero. Change the divisor.")
+    sessions = _shared_sessions([left, right])
+    numbers = apply(left.on(sessions), right.on(sessions))
+    if sessions is None and not math.isfinite(numbers):
+        raise RefusalError("The result is not finite. Use smaller numbers.")
+    # An infinity must not turn back into a plausible zero further up the tree.
+    numbers = np.where(np.isfinite(numbers), numbers, np.nan)
+    return _Value(numbers, unit_of(left.unit, right.unit), sessions, _sources([left, right]))
+
+
+def _choose(node: Choice, operands: list[_Value]) -> _Value:
+    if any(operand.sessions is not None for operand in operands):
+        raise RefusalError(f"{node.function} takes single numbers. For a series, use highest, lowest or last.")
+    numbers = [float(operand.numbers) for operand in operands]
+    chosen = {"abs": abs(numbers[0]), "min": min(numbers), "max": max(numbers)}[node.function]
+    return _Value(np.asarray(chosen), shared_unit([operand.unit for operand in operands]))

@@ -1,0 +1,146 @@
+"""Every indicator, once. Compute, factors and the ledger all call these.
+
+Each takes windows along the last axis, newest value last, and gives one number a window. A window that
+is short of history is padded with NaN on the left, and NaN comes back when too little is there or the
+window is flat. Nothing outside a window affects its result, so a value is the same to the last bit
+whether it was computed alone or among a million others.
+"""
+
+import numpy as np
+
+from clawock_assets.domain.core.arrays import Floats
+
+SESSIONS_A_YEAR = 252
+EMA_WARM_UP = 4
+WILDER_WARM_UP = 20
+"""Wilder's averages read up to this many times n values, which leaves the seed a weight of a few billionths."""
+
+
+def _tail(values: Floats, count: int) -> Floats:
+    return np.ascontiguousarray(values[..., -count:])
+
+
+def ratio(top: Floats, bottom: Floats) -> Floats:
+    """NaN where the divisor is zero."""
+    return np.asarray(top / np.where(bottom == 0, np.nan, bottom))
+
+
+def _deviations(values: Floats) -> Floats:
+    # A flat window's mean can miss its values by a rounding error, which would pass for a spread.
+    flat = np.ptp(values, axis=-1, keepdims=True) == 0
+    return np.where(flat, 0.0, values - values.mean(axis=-1, keepdims=True))
+
+
+def _sample_sd(values: Floats) -> Floats:
+    return np.asarray(np.sqrt((_deviations(values) ** 2).sum(axis=-1) / (values.shape[-1] - 1)))
+
+
+def _returns(values: Floats, n: int) -> Floats:
+    window = _tail(values, n + 1)
+    return ratio(window[..., 1:], window[..., :-1]) - 1
+
+
+def smoothed(values: Floats, n: int, alpha: float) -> Floats:
+    """The running exponential average of each window, seeded with the mean of its first n values."""
+    steps = np.ascontiguousarray(np.moveaxis(values, -1, 0))
+    present = ~np.isnan(steps)
+    seen = np.cumsum(present, axis=0)
+    weights = np.where(seen > n, alpha, 1 / np.maximum(seen, 1)) * present
+    steps = np.where(present, steps, 0.0)
+    average = np.zeros(steps.shape[1:])
+    for step in range(len(steps)):
+        average = average + weights[step] * (steps[step] - average)
+        steps[step] = average
+    return np.moveaxis(np.where(seen >= n, steps, np.nan), 0, -1)
+
+
+def lag(values: Floats, k: int) -> Floats:
+    return values[..., -1 - k]
+
+
+def sma(values: Floats, n: int) -> Floats:
+    return np.asarray(_tail(values, n).mean(axis=-1))
+
+
+def median(values: Floats, n: int) -> Floats:
+    return np.asarray(np.median(_tail(values, n), axis=-1))
+
+
+def highest(values: Floats, n: int) -> Floats:
+    return np.asarray(_tail(values, n).max(axis=-1))
+
+
+def lowest(values: Floats, n: int) -> Floats:
+    return np.asarray(_tail(values, n).min(axis=-1))
+
+
+def ema(values: Floats, n: int) -> Floats:
+    return smoothed(_tail(values, EMA_WARM_UP * n), n, 2 / (n + 1))[..., -1]
+
+
+def ret(values: Floats, n: int) -> Floats:
+    return (ratio(lag(values, 0), lag(values, n)) - 1) * 100
+
+
+def vol(values: Floats, n: int) -> Floats:
+    return np.asarray(_sample_sd(_returns(values, n)) * np.sqrt(SESSIONS_A_YEAR) * 100)
+
+
+def zscore(values: Floats, n: int) -> Floats:
+    window = _tail(values, n)
+    return ratio(_deviations(window)[..., -1], _sample_sd(window))
+
+
+def drawdown(values: Floats, n: int) -> Floats:
+    return (ratio(lag(values, 0), highest(values, n)) - 1) * 100
+
+
+def _strength(gain: Floats, loss: Floats) -> Floats:
+    # Equal to 100 - 100 / (1 + gain / loss), and defined when only the loss is zero.
+    return 100 * ratio(gain, gain + loss)
+
+
+def rsi(values: Floats, n: int) -> Floats:
+    changes = np.diff(_tail(values, n + 1))
+    return _strength(sma(np.maximum(changes, 0), n), sma(np.maximum(-changes, 0), n))
+
+
+def _wilder(values: Floats, n: int) -> Floats:
+    return smoothed(_tail(values, WILDER_WARM_UP * n), n, 1 / n)[..., -1]
+
+
+def rsi_wilder(values: Floats, n: int) -> Floats:
+    changes = np.diff(values)
+    return _strength(_wilder(np.maximum(changes, 0), n), _wilder(np.maximum(-changes, 0), n))
+
+
+def beta(values: Floats, benchmark: Floats, n: int) -> Floats:
+    own, other = _deviations(_returns(values, n)), _deviations(_returns(benchmark, n))
+    return ratio((own * other).sum(axis=-1), (other**2).sum(axis=-1))
+
+
+def corr(values: Floats, benchmark: Floats, n: int) -> Floats:
+    own, other = _deviations(_returns(values, n)), _deviations(_returns(benchmark, n))
+    return ratio((own * other).sum(axis=-1), np.sqrt((own**2).sum(axis=-1) * (other**2).sum(axis=-1)))
+
+
+def true_ranges(high: Floats, low: Floats, close: Floats) -> Floats:
+    previous = close[..., :-1]
+    return np.asarray(np.maximum(high[..., 1:], previous) - np.minimum(low[..., 1:], previous))
+
+
+def atr(high: Floats, low: Floats, close: Floats, n: int) -> Floats:
+    return sma(true_ranges(high, low, close), n)
+
+
+def atr_pct(high: Floats, low: Floats, close: Floats, n: int) -> Floats:
+    return ratio(atr(high, low, close, n), lag(close, 0)) * 100
+
+
+def atr_wilder(high: Floats, low: Floats, close: Floats, n: int) -> Floats:
+    return _wilder(true_ranges(high, low, close), n)
+
+
+def range_pos(high: Floats, low: Floats, close: Floats, n: int) -> Floats:
+    floor = lowest(low, n)
+    return ratio(lag(close, 0) - floor, highest(high, n) - floor) * 100

@@ -1,0 +1,137 @@
+"""The fact ledger: the frozen view from which a plan is written and against which it is reviewed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Decimal
+from functools import cached_property
+from types import MappingProxyType
+
+from clawock_assets.domain.core.digests import canonical, sha256
+from clawock_assets.domain.core.money import ZERO
+from clawock_assets.domain.facts.real_book import BookKind
+from clawock_assets.domain.market.bars import Basis
+from clawock_assets.domain.market.events import Event
+from clawock_assets.domain.market.sessions import Calendar
+
+LEDGER_PREFIX = "led"
+PRICEABLE_FOR_DAYS = 7
+
+
+def freeze(record: object, *names: str) -> None:
+    """Makes a frozen record's mappings read-only too, since methods are handed the ledger itself."""
+    for name in names:
+        object.__setattr__(record, name, MappingProxyType(dict(getattr(record, name))))
+
+
+@dataclass(frozen=True, slots=True)
+class Freshness:
+    last_closed_session: date | None
+    observed_through: date | None
+    sessions_behind: int | None
+
+    @classmethod
+    def of(cls, calendar: Calendar, observed: date, at: datetime) -> "Freshness":
+        return cls(calendar.last_closed(at), observed, calendar.sessions_behind(observed, at))
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    shares: Decimal
+    cost_basis: float | None
+    value: Decimal | None
+    gain_pct: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Constraints:
+    lot_size: int | None
+    max_sell_shares: Decimal
+
+
+@dataclass(frozen=True, slots=True)
+class TickerRow:
+    ticker: str
+    name: str | None
+    market: str
+    currency: str
+    sector: str | None
+    leverage_multiple: float | None
+    adjustment: Basis
+    last_session: date | None
+    sessions_behind: int | None
+    stale: bool
+    suspected_split: date | None
+    """The latest unexplained jump. Whatever would be measured across it is null."""
+    bars_sha256: str | None
+    price: float | None
+    sma_50: float | None
+    sma_200: float | None
+    rsi_14: float | None
+    atr_14: float | None
+    revenue_growth: float | None
+    net_insider_flow: float | None
+    factors: Mapping[str, float | None]
+    events: tuple[Event, ...]
+    position: Position | None
+    constraints: Constraints
+
+    def __post_init__(self) -> None:
+        freeze(self, "factors")
+
+    @property
+    def shares(self) -> Decimal:
+        return self.position.shares if self.position else ZERO
+
+    def priceable_on(self, day: date) -> bool:
+        # A long exchange holiday does not make the latest possible bar old.
+        recent = self.last_session is not None and (day - self.last_session).days <= PRICEABLE_FOR_DAYS
+        return recent or self.sessions_behind == 0
+
+
+@dataclass(frozen=True, slots=True)
+class Leg:
+    """One currency's part of the book."""
+
+    cash: Decimal | None
+    value: Decimal | None
+    """Cash and holdings together; None if the cash or any price is not known."""
+
+
+@dataclass(frozen=True, slots=True)
+class LedgerBook:
+    kind: BookKind
+    statement_date: date | None
+    legs: Mapping[str, Leg]
+
+    def __post_init__(self) -> None:
+        freeze(self, "legs")
+
+
+@dataclass(frozen=True, slots=True)
+class Authorization:
+    version: str
+    rules: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class FactLedger:
+    date: date
+    cutoff: datetime
+    synthetic: bool
+    freshness: Mapping[str, Freshness]
+    book: LedgerBook
+    authorization: Authorization
+    proposal_universe: tuple[str, ...]
+    tickers: Mapping[str, TickerRow]
+
+    def __post_init__(self) -> None:
+        freeze(self, "freshness", "tickers")
+
+    @cached_property
+    def content(self) -> bytes:
+        return canonical(self)
+
+    @cached_property
+    def ledger_id(self) -> str:
+        return f"{LEDGER_PREFIX}-{sha256(self.content)}"

@@ -1,0 +1,51 @@
+"""Joins a market view to a book, giving a ledger."""
+
+from dataclasses import replace
+
+from clawock_assets.domain.core.arrays import known
+from clawock_assets.domain.core.money import ZERO, cents, exact
+from clawock_assets.domain.facts.ledger import Authorization, FactLedger, LedgerBook, Leg, Position, TickerRow
+from clawock_assets.domain.facts.market_view import MarketView
+from clawock_assets.domain.facts.real_book import Book, BookKind
+from clawock_assets.domain.market.portfolio import Holding
+
+
+def build_ledger(
+    view: MarketView, book: Book, kind: BookKind, authorization: Authorization, *, synthetic: bool
+) -> FactLedger:
+    # A name whose first bar comes later must leave no trace, or its listing would leak backwards.
+    rows = {
+        ticker: _held(row, book.holdings[ticker]) if ticker in book.holdings else row
+        for ticker, row in view.rows.items()
+        if row.last_session or ticker in book.holdings
+    }
+    currencies = sorted({*book.cash, *(row.currency for row in rows.values() if row.position)})
+    legs = {currency: _leg(book, currency, list(rows.values())) for currency in currencies}
+    return FactLedger(
+        date=view.cut.day,
+        cutoff=view.cut.at,
+        synthetic=synthetic,
+        freshness=view.freshness,
+        book=LedgerBook(kind, book.statement_date, legs),
+        authorization=authorization,
+        proposal_universe=tuple(t for t, row in rows.items() if not row.position and row.priceable_on(view.cut.day)),
+        tickers=rows,
+    )
+
+
+def _held(row: TickerRow, holding: Holding) -> TickerRow:
+    cost = None if holding.cost_basis is None else known(float(holding.cost_basis))
+    position = Position(
+        shares=holding.shares,
+        cost_basis=cost,
+        value=None if row.price is None else cents(holding.shares * exact(row.price)),
+        gain_pct=known((row.price / cost - 1) * 100, 4) if row.price and cost else None,
+    )
+    constraints = replace(row.constraints, max_sell_shares=max(holding.shares, ZERO))
+    return replace(row, position=position, constraints=constraints)
+
+
+def _leg(book: Book, currency: str, rows: list[TickerRow]) -> Leg:
+    cash = book.cash.get(currency)
+    parts = [cash, *(row.position.value for row in rows if row.position and row.currency == currency)]
+    return Leg(cash, None if None in parts else sum(filter(None, parts), ZERO))

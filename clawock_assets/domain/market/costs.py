@@ -1,0 +1,70 @@
+"""What a fill is assumed to cost. Review and the shadow book both charge by this."""
+
+from dataclasses import dataclass
+from datetime import date
+from decimal import ROUND_CEILING, Decimal
+from typing import Annotated
+
+from annotated_types import Ge, Gt
+
+from clawock_assets.domain.core.money import ZERO, cents, whole_lots
+from clawock_assets.domain.market.portfolio import Side
+
+Rate = Annotated[Decimal, Ge(0)]
+_BP = Decimal("0.0001")
+
+
+@dataclass(frozen=True, slots=True)
+class Fee:
+    name: str
+    side: Side | None = None
+    bp: Rate = ZERO
+    per_share: Rate = ZERO
+    maximum: Rate | None = None
+    round_up_to: Annotated[Decimal, Gt(0)] | None = None
+    funds_exempt: bool = False
+    since: date | None = None
+    until: date | None = None
+
+    def applies(self, side: Side, day: date, fund: bool) -> bool:
+        in_force = (self.since or day) <= day <= (self.until or day)
+        return in_force and self.side in (None, side) and not (fund and self.funds_exempt)
+
+    def charge(self, shares: Decimal, notional: Decimal) -> Decimal:
+        amount = notional * self.bp * _BP + shares * self.per_share
+        if self.round_up_to:
+            amount = (amount / self.round_up_to).to_integral_value(ROUND_CEILING) * self.round_up_to
+        return amount if self.maximum is None else min(amount, self.maximum)
+
+
+@dataclass(frozen=True, slots=True)
+class CostModel:
+    commission_bp: Rate
+    minimum_commission: Rate
+    spread_bp: Rate
+    fees: tuple[Fee, ...] = ()
+
+    def cost(self, side: Side, shares: Decimal, price: Decimal, day: date, fund: bool) -> Decimal:
+        notional = shares * price
+        commission = max(notional * self.commission_bp * _BP, self.minimum_commission)
+        fees = sum(fee.charge(shares, notional) for fee in self.fees if fee.applies(side, day, fund))
+        return cents(commission + notional * self.spread_bp * _BP / 2 + fees)
+
+    def outlay(self, shares: Decimal, price: Decimal, day: date, fund: bool) -> Decimal:
+        """The cash that a buy takes."""
+        return cents(shares * price) + self.cost(Side.BUY, shares, price, day, fund)
+
+    def proceeds(self, shares: Decimal, price: Decimal, day: date, fund: bool) -> Decimal:
+        """The cash that a sale brings. A minimum commission can make it negative."""
+        return cents(shares * price) - self.cost(Side.SELL, shares, price, day, fund)
+
+    def affordable(self, cash: Decimal, price: Decimal, lot: int, day: date, fund: bool) -> Decimal:
+        """The most shares, in whole lots, that the cash buys after costs."""
+        fits, too_many = 0, int(whole_lots(max(cash, ZERO) / price, lot)) // lot + 2
+        while too_many - fits > 1:
+            lots = (fits + too_many) // 2
+            if self.outlay(Decimal(lots * lot), price, day, fund) <= cash:
+                fits = lots
+            else:
+                too_many = lots
+        return Decimal(fits * lot)

@@ -1,0 +1,93 @@
+"""Everything known about the markets, and the one place where it is cut off at an instant."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime
+
+from clawock_assets.domain.market.events import Event, EventReport, merge_reports
+from clawock_assets.domain.market.fundamentals import Fundamental
+from clawock_assets.domain.market.instruments import Instrument
+from clawock_assets.domain.market.markets import Market, implied_market
+from clawock_assets.domain.market.prices import PriceHistory
+from clawock_assets.domain.market.sessions import Calendar
+from clawock_assets.domain.market.tickers import unknown_ticker
+
+
+@dataclass(frozen=True, slots=True)
+class SourceVersions:
+    """The last journal entry read from each table. Reading up to these gives the same data again."""
+
+    instruments: int = 0
+    bars: int = 0
+    actions: int = 0
+    events: int = 0
+    fundamentals: int = 0
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class MarketData:
+    markets: Mapping[str, Market]
+    calendars: Mapping[str, Calendar]
+    instruments: Mapping[str, Instrument]
+    prices: Mapping[str, PriceHistory]
+    reports: Mapping[str, tuple[tuple[str, EventReport], ...]]
+    """Each ticker's (event id, report) pairs, earliest first. No cut includes an undated report."""
+    fundamentals: Mapping[str, tuple[Fundamental, ...]]
+    source_names: Mapping[int, str]
+    """The file or provider behind each journal entry that brought bars."""
+    versions: SourceVersions
+
+    def until(self, cut: datetime, day: date | None = None) -> "MarketData":
+        """What was known at the cut. Splits are announced ahead, so those up to `day` count as known."""
+        day = day or cut.astimezone(UTC).date()
+        return replace(
+            self,
+            prices={ticker: history.until(cut, day) for ticker, history in self.prices.items()},
+            reports={ticker: self._reports(ticker, cut) for ticker in self.reports},
+            fundamentals={ticker: self.fundamentals_of(ticker, cut) for ticker in self.fundamentals},
+        )
+
+    def events_of(self, ticker: str, cut: datetime) -> list[Event]:
+        return merge_reports(self._reports(ticker, cut))
+
+    def fundamentals_of(self, ticker: str, cut: datetime) -> tuple[Fundamental, ...]:
+        return tuple(record for record in self.fundamentals.get(ticker, ()) if record.known_at <= cut)
+
+    def _reports(self, ticker: str, cut: datetime) -> tuple[tuple[str, EventReport], ...]:
+        pairs = self.reports.get(ticker, ())
+        return tuple(pair for pair in pairs if pair[1].known_at and pair[1].known_at <= cut)
+
+    def describe_sources(self, entries: Sequence[int]) -> str:
+        names = list(dict.fromkeys(self.source_names[entry] for entry in entries))
+        return ", ".join(names) if len(names) <= 3 else f"{names[-1]} and {len(names) - 1} earlier files"
+
+    def history(self, ticker: str) -> PriceHistory:
+        if ticker not in self.prices:
+            raise unknown_ticker(ticker, self.instruments)
+        return self.prices[ticker]
+
+    def market_name(self, ticker: str) -> str | None:
+        instrument = self.instruments.get(ticker)
+        return instrument.market if instrument else implied_market(ticker, self.markets)
+
+    def market_of(self, ticker: str) -> Market:
+        return self.markets[self.instruments[ticker].market]
+
+    def calendar_of(self, ticker: str) -> Calendar:
+        return self.calendars[self.instruments[ticker].market]
+
+    def lot_of(self, ticker: str) -> int | None:
+        return self.instruments[ticker].lot_size or self.market_of(ticker).default_lot
+
+    def histories_in(self, market: str) -> list[PriceHistory]:
+        """The market's tickers that have bars, in order."""
+        listed = (self.prices[t] for t in sorted(self.prices) if self.instruments[t].market == market)
+        return [history for history in listed if len(history.bars)]
+
+    @property
+    def last_session(self) -> date | None:
+        """Of any market."""
+        return max(filter(None, map(self.observed_through, self.markets)), default=None)
+
+    def observed_through(self, market: str) -> date | None:
+        return max(filter(None, (h.last_session for h in self.histories_in(market))), default=None)

@@ -1,0 +1,144 @@
+"""The proposal log, and which of its calls stand once revisions are allowed for."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from enum import StrEnum
+
+from clawock_assets.domain.proposals.evidence import Evidence
+from clawock_assets.domain.proposals.records import Call, PlanStatus, Proposal, ReviewStatus
+
+
+class Standing(StrEnum):
+    FILED = "filed"
+    REFUSED = "refused"
+    SUPERSEDED = "superseded"
+    """Filed, then revised before its first session opened."""
+    LATE_REVISION = "late_revision"
+    """Meant to revise a call whose session had already opened. The earlier call stands."""
+
+
+@dataclass(frozen=True, slots=True)
+class LoggedCall:
+    call: Call
+    standing: Standing
+    review_id: str
+    replaced: bool = False
+
+    @property
+    def counts(self) -> bool:
+        return self.standing in (Standing.FILED, Standing.REFUSED)
+
+
+class ProposalLog:
+    """Proposals in filing order. It is a pure fold over the journal: nothing here is stored."""
+
+    def __init__(self, proposals: Iterable[Proposal] = ()) -> None:
+        self.proposals: list[Proposal] = []
+        self._calls: dict[str, LoggedCall] = {}
+        self._latest_of_plan: dict[str, Proposal] = {}
+        self._ids_by_revision: defaultdict[object, dict[str, None]] = defaultdict(dict)
+        self._ids_by_book: defaultdict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+        self._first_dates: dict[tuple[str, str], date] = {}
+        for proposal in proposals:
+            self.add(proposal)
+
+    @property
+    def calls(self) -> list[LoggedCall]:
+        return list(self._calls.values())
+
+    def find(self, decision_id: str) -> LoggedCall | None:
+        return self._calls.get(decision_id)
+
+    def filed_in(self, book_key: tuple[str, str]) -> list[Call]:
+        logged = (self._calls[decision_id] for decision_id in self._ids_by_book.get(book_key, ()))
+        return [entry.call for entry in logged if entry.standing is Standing.FILED]
+
+    def standing_review(self, plan_id: str) -> Proposal | None:
+        """The plan's latest review, unless a revision has since superseded part of it."""
+        proposal = self._latest_of_plan.get(plan_id)
+        calls = proposal.calls if proposal else ()
+        revised = any(self._calls[call.decision_id].standing is Standing.SUPERSEDED for call in calls)
+        return None if revised else proposal
+
+    def first_date(self, book_key: tuple[str, str] | None = None) -> date | None:
+        """The date from which one method's shadow book runs, or everyone's."""
+        if book_key:
+            return self._first_dates.get(book_key)
+        return min(self._first_dates.values(), default=None)
+
+    def add(self, proposal: Proposal) -> None:
+        self.proposals.append(proposal)
+        self._latest_of_plan[proposal.plan_id] = proposal
+        if proposal.date and proposal.status is not PlanStatus.REFUSED:
+            # An accepted plan with no decisions is a choice to do nothing, and opens its book too.
+            for author in [call.author for call in proposal.calls] or [proposal.author]:
+                self._first_dates[author.book_key] = min(proposal.date, self.first_date(author.book_key) or date.max)
+        for logged in self.changes(proposal):
+            call = logged.call
+            ids_of_book = self._ids_by_book[call.author.book_key]
+            if logged.review_id == proposal.review_id:
+                # Filed afresh, it takes its place at the end of the queue.
+                self._calls.pop(call.decision_id, None)
+                ids_of_book.pop(call.decision_id, None)
+            self._calls[call.decision_id] = logged
+            ids_of_book[call.decision_id] = None
+            self._ids_by_revision[call.revision_key][call.decision_id] = None
+
+    def changes(self, proposal: Proposal) -> list[LoggedCall]:
+        """What adding the proposal would do: earlier calls that it revises, then its own."""
+        groups: defaultdict[object, list[Call]] = defaultdict(list)
+        for call in proposal.calls:
+            groups[call.revision_key].append(call)
+        revised: list[LoggedCall] = []
+        late: set[object] = set()
+        for key, calls in groups.items():
+            again = {call.decision_id for call in calls}
+            earlier = [self._calls[known] for known in self._ids_by_revision.get(key, ()) if known not in again]
+            if _is_late(calls, earlier):
+                late.add(key)
+            elif any(call.status is ReviewStatus.FILED for call in calls):
+                revised += _replaced(calls, earlier)
+        own = [
+            LoggedCall(call, _standing(call, call.revision_key in late), proposal.review_id)
+            for call in proposal.calls
+            # A decision that already stands keeps its first, earlier, decision time.
+            if call.decision_id not in self._calls or self._calls[call.decision_id].standing is not Standing.FILED
+        ]
+        return revised + own
+
+
+def _standing(call: Call, late: bool) -> Standing:
+    if call.status is ReviewStatus.REFUSED:
+        return Standing.REFUSED
+    return Standing.LATE_REVISION if late else Standing.FILED
+
+
+def _unopened(earlier: Call, revision: Call) -> bool:
+    # A forward call's first session had not opened when it was filed, so neither had any later one.
+    if earlier.first_session is None or revision.first_session is None:
+        return True
+    return revision.evidence is Evidence.FORWARD and earlier.first_session >= revision.first_session
+
+
+def _is_late(calls: Sequence[Call], earlier: Sequence[LoggedCall]) -> bool:
+    """Whether these would trade with hindsight beside a call that stands.
+
+    One that is decided after the open, in real time, is a new call for the next session and is not late.
+    """
+    standing = [logged.call for logged in earlier if logged.standing is Standing.FILED]
+    return bool(standing) and calls[0].evidence is not Evidence.FORWARD
+
+
+def _replaced(calls: Sequence[Call], earlier: Sequence[LoggedCall]) -> list[LoggedCall]:
+    return [
+        replace(
+            logged,
+            standing=Standing.SUPERSEDED if logged.standing is Standing.FILED else logged.standing,
+            replaced=True,
+        )
+        for logged in earlier
+        if logged.standing is Standing.REFUSED
+        or (logged.standing is Standing.FILED and _unopened(logged.call, calls[0]))
+    ]

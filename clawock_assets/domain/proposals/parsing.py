@@ -1,0 +1,101 @@
+"""From a model's text to a plan, or to the reasons why it is not one."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
+
+from clawock_assets.domain.core.digests import make_id, sha256
+from clawock_assets.domain.core.errors import quoted
+from clawock_assets.domain.core.findings import Channel, Finding
+from clawock_assets.domain.proposals.extraction import MalformedError, UnfinishedError, extract_object
+from clawock_assets.domain.proposals.plan import Authorship, Day, Plan
+
+MALFORMED = "FACT_MALFORMED"
+MAX_PLAN_BYTES = 2_000_000
+_MOST_FINDINGS = 50
+
+
+@dataclass(frozen=True, slots=True)
+class ParsedPlan:
+    plan_id: str
+    plan: Plan
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class FailedPlan:
+    """Text that is not a plan. It is counted as a failure, and never as a hold."""
+
+    plan_id: str
+    findings: tuple[Finding, ...]
+    unfinished: bool = False
+    day: date | None = None
+    author: Authorship | None = None
+
+
+def failed_plan(content: bytes, message: str, *, unfinished: bool = False) -> FailedPlan:
+    return FailedPlan(f"pln-{sha256(content)}", (Finding(Channel.FACT, MALFORMED, message),), unfinished)
+
+
+def parse_plan(text: str) -> ParsedPlan | FailedPlan:
+    try:
+        document = extract_object(text)
+    except MalformedError as error:
+        return failed_plan(text.encode(errors="replace"), str(error), unfinished=isinstance(error, UnfinishedError))
+    plan_id = make_id("pln", document)
+    try:
+        plan = Plan.model_validate(document)
+    except ValidationError as error:
+        findings = tuple(map(_finding, error.errors()[:_MOST_FINDINGS]))
+        day, author = _salvage(Day, document.get("date")), _salvage(Authorship, document)
+        return FailedPlan(plan_id, findings, day=day, author=author)
+    return ParsedPlan(plan_id, plan, tuple(_warnings(plan, ())))
+
+
+def _salvage(kind: Any, value: Any) -> Any:
+    """What can still be read of a failed plan, so that the failure counts against its own method."""
+    try:
+        return TypeAdapter(kind).validate_python(value)
+    except ValidationError:
+        return None
+
+
+def _path(location: Sequence[str | int]) -> str:
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
+
+
+def _finding(problem: ErrorDetails) -> Finding:
+    location = problem["loc"]
+    index = location[1] if len(location) > 1 and location[0] == "decisions" and isinstance(location[1], int) else None
+    if problem["type"] == "missing":
+        return Finding(Channel.FACT, MALFORMED, f"{_path(location)} is missing. Add it.", index)
+    expectation = {"model_type": "expected a JSON object", "tuple_type": "expected a JSON list"}.get(
+        problem["type"], problem["msg"].removeprefix("Value error, ").replace("Input should be", "expected")
+    )
+    observed = quoted(problem["input"])
+    return Finding(
+        Channel.FACT, MALFORMED, f"{_path(location)} is {observed}: {expectation}.", index, observed=observed
+    )
+
+
+def _warnings(part: BaseModel, location: tuple[str | int, ...]) -> Iterator[str]:
+    fields = list(type(part).model_fields)
+    for key in part.model_extra or ():
+        # A field of a part, written one level too high, is lost just as a misspelt one is.
+        home = next((name for name in fields if key in getattr(type(getattr(part, name)), "model_fields", ())), None)
+        if meant := [f"{home}.{key}"] if home else difflib.get_close_matches(key.lower(), fields, n=1, cutoff=0.8):
+            yield f"{_path(location) or 'The plan'} has the unknown key {quoted(key)}. Did you mean `{meant[0]}`?"
+    if isinstance(part, Authorship) and part.created_at and not part.created_at.tzinfo:
+        yield f"{_path((*location, 'created_at'))} has no time zone, so it is ignored. Add one, such as Z or -04:00."
+    for name in fields:
+        value = getattr(part, name)
+        if isinstance(value, BaseModel):
+            yield from _warnings(value, (*location, name))
+        for index, item in enumerate(value if isinstance(value, tuple) else ()):
+            if isinstance(item, BaseModel):
+                yield from _warnings(item, (*location, name, index))

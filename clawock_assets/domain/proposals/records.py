@@ -1,0 +1,123 @@
+"""What the journal keeps of each reviewed plan. Stored data: a field may be added only with a default."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Decimal
+from enum import StrEnum
+
+from clawock_assets.domain.core.findings import Finding
+from clawock_assets.domain.facts.real_book import BookKind
+from clawock_assets.domain.market.data import SourceVersions
+from clawock_assets.domain.proposals.evidence import Evidence
+from clawock_assets.domain.proposals.vocabulary import Action, ConditionType, Driver, Strategy
+
+DEFAULT_REPLICATE = "0"
+
+
+class PlanStatus(StrEnum):
+    ACCEPTED = "accepted"
+    PARTLY_ACCEPTED = "partly_accepted"
+    REFUSED = "refused"
+
+
+class ReviewStatus(StrEnum):
+    FILED = "filed"
+    REFUSED = "refused"
+
+
+@dataclass(frozen=True, slots=True)
+class Author:
+    method_version: str
+    method: str | None
+    model: str | None
+    replicate: str
+
+    @property
+    def book_key(self) -> tuple[str, str]:
+        """Calls that share this share a paper book."""
+        return self.method_version, self.replicate
+
+
+@dataclass(frozen=True, slots=True)
+class PolicyReview:
+    agrees_with_policy: bool
+    objections: tuple[Finding, ...]
+    authorization_version: str
+
+
+@dataclass(frozen=True, slots=True)
+class StatedForecast:
+    event: str | None = None
+    probability: float | None = None
+    horizon_sessions: int | None = None
+    metric: str | None = None
+    level: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """A reviewed decision. Its levels and shares are in the prices of its own date's ledger."""
+
+    decision_id: str
+    plan_date: date
+    ticker: str
+    action: Action
+    author: Author
+    decided_at: datetime
+    first_session: date | None
+    evidence: Evidence
+    status: ReviewStatus
+    policy_review: PolicyReview
+    refused_for: tuple[str, ...] = ()
+    condition: ConditionType = ConditionType.OPEN
+    trigger_price: float | None = None
+    valid_for_sessions: int = 1
+    invalidation_price: float | None = None
+    shares: Decimal | None = None
+    held_shares: Decimal | None = None
+    strategy_id: Strategy = Strategy.CORE_POSITION
+    driven_by: Driver = Driver.TECHNICAL
+    group_id: str | None = None
+    confidence: float | None = None
+    hypothesis: str | None = None
+    forecast: StatedForecast | None = None
+    tool_receipts: tuple[str, ...] = ()
+    ledger_id: str | None = None
+    bars_version: int = 0
+    """The bars that its levels were written against, in case the history is re-adjusted later."""
+
+    @property
+    def revision_key(self) -> tuple[date, str, str, str | None, str]:
+        return (
+            self.plan_date,
+            self.ticker,
+            self.author.method_version,
+            self.author.model,
+            self.author.replicate,
+        )
+
+    @property
+    def swap_key(self) -> tuple[date, tuple[str, str], str] | None:
+        return (self.plan_date, self.author.book_key, self.group_id) if self.group_id else None
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    review_id: str
+    plan_id: str
+    source: str
+    raw_sha256: str
+    """The object that holds the text exactly as it came."""
+    filed_at: datetime
+    backdated: bool
+    date: date | None
+    author: Author
+    status: PlanStatus
+    findings: tuple[Finding, ...]
+    failed: bool = False
+    warnings: tuple[str, ...] = ()
+    book: BookKind | None = None
+    ledger_id: str | None = None
+    source_versions: SourceVersions | None = None
+    calls: tuple[Call, ...] = ()
+    run_id: str | None = None

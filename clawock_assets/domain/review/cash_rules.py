@@ -1,0 +1,73 @@
+"""Can the adds be paid for? Each currency stands alone, and a sale pays only for its own swap."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from decimal import Decimal
+
+from clawock_assets.domain.core.money import ZERO, figure
+from clawock_assets.domain.facts.ledger import TickerRow
+from clawock_assets.domain.market.portfolio import Side
+from clawock_assets.domain.review.case import Case, Order, Problem
+
+
+def _cash_flow(case: Case, order: Order, shares: Decimal | None) -> Decimal:
+    """What a buy of that many takes, or a sale brings, after costs."""
+    if not shares or shares < 0 or order.price is None:
+        return ZERO
+    costs, fund = case.data.market_of(order.ticker).costs, case.data.instruments[order.ticker].is_fund
+    flow = costs.outlay if order.side is Side.BUY else costs.proceeds
+    return max(ZERO, flow(shares, order.price, case.ledger.date, fund))
+
+
+def _swap_proceeds(case: Case) -> defaultdict[tuple[str, str | None], Decimal]:
+    proceeds: defaultdict[tuple[str, str | None], Decimal] = defaultdict(Decimal)
+    for order, row in case.active(Side.SELL):
+        if group := order.decision.decision_group_id:
+            proceeds[row.currency, group] += _cash_flow(case, order, min(order.shares or ZERO, row.shares))
+    return proceeds
+
+
+def _cash(case: Case, row: TickerRow) -> Decimal | None:
+    leg = case.ledger.book.legs.get(row.currency)
+    return leg.cash if leg else None
+
+
+def exceeds_cash(case: Case) -> Iterator[Problem]:
+    adds, credits = case.active(Side.BUY), _swap_proceeds(case)
+    needed: defaultdict[str, Decimal] = defaultdict(Decimal)
+    for order, row in adds:
+        outlay, swap = _cash_flow(case, order, order.shares), (row.currency, order.decision.decision_group_id)
+        credited = min(outlay, credits[swap])
+        credits[swap] -= credited
+        needed[row.currency] += outlay - credited
+    for order, row in adds:
+        cash = _cash(case, row)
+        if cash is not None and needed[row.currency] > max(cash, ZERO):
+            yield Problem(
+                order,
+                f"The plan's {row.currency} adds need {needed[row.currency]:,.2f} with costs, and the book has "
+                f"{cash:,.2f}. Sales do not count, except within a swap. Buy {needed[row.currency] - cash:,.2f} less.",
+                needed[row.currency],
+                cash,
+            )
+
+
+def no_room(case: Case) -> Iterator[Problem]:
+    credits = _swap_proceeds(case)
+    for order, row in case.active(Side.BUY):
+        cash, lot = _cash(case, row), row.constraints.lot_size
+        one_lot = _cash_flow(case, order, Decimal(lot or 0))
+        if cash is None:
+            yield Problem(
+                order,
+                f"No {row.currency} cash is recorded for {case.ledger.date}. Record the book with "
+                "`clawock import portfolio`, as of that date or before.",
+            )
+        elif one_lot > max(cash, ZERO) + credits[row.currency, order.decision.decision_group_id]:
+            yield Problem(
+                order,
+                f"One lot of {figure(lot or 0)} {order.ticker} costs {one_lot:,.2f} {row.currency}, and the book has "
+                f"{cash:,.2f}. Leave the add out, or fund it with a sale under the same decision_group_id.",
+                one_lot,
+                cash,
+            )

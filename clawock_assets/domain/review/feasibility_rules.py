@@ -1,0 +1,131 @@
+"""Can each order be formed? A finding here refuses the decisions that it concerns."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from decimal import Decimal
+
+from clawock_assets.domain.core.money import ZERO, figure, whole_lots
+from clawock_assets.domain.facts.ledger import TickerRow
+from clawock_assets.domain.market.health import STALE_AFTER_SESSIONS
+from clawock_assets.domain.market.portfolio import Side
+from clawock_assets.domain.proposals.evidence import Evidence
+from clawock_assets.domain.review.case import Case, Order, Problem
+
+
+def _sells_everything(order: Order, row: TickerRow) -> bool:
+    return order.side is Side.SELL and order.shares == row.shares > 0
+
+
+def _is_whole(shares: Decimal) -> bool:
+    return shares > 0 and shares == shares.to_integral_value()
+
+
+def size_not_positive_integer(case: Case) -> Iterator[Problem]:
+    for order, row in case.active():
+        size, lot = order.decision.size, row.constraints.lot_size
+        if order.shares is None:
+            if size.target_weight is not None and lot and order.price:
+                message = f"target_weight needs the {row.currency} book's value, which is not known. Give shares."
+                yield Problem(order, message, size.target_weight)
+        elif not _is_whole(order.shares) and not _sells_everything(order, row):
+            cause = (
+                f"{figure(order.shares)} is not a positive whole number of shares."
+                if size.shares is not None
+                else f"This {size.stated[0]} comes to less than one lot of {order.ticker}."
+            )
+            yield Problem(order, f"{cause} The smallest order is {figure(lot or 1)}.", order.shares, lot or 1)
+
+
+def not_a_board_lot(case: Case) -> Iterator[Problem]:
+    for order, row in case.active():
+        shares, lot = order.shares, row.constraints.lot_size
+        if shares and lot and _is_whole(shares) and shares % lot and not _sells_everything(order, row):
+            below = whole_lots(shares, lot)
+            above = below + lot if order.side is Side.BUY or not row.shares else min(below + lot, row.shares)
+            choices = " or ".join(figure(choice) for choice in dict.fromkeys((min(below, above), above)) if choice)
+            message = f"{figure(shares)} shares is not a whole number of lots of {figure(lot)}; use {choices}."
+            yield Problem(order, message, shares, lot)
+
+
+def board_lot_unknown(case: Case) -> Iterator[Problem]:
+    for order, row in case.active():
+        if row.constraints.lot_size is None and order.decision.size.stated and not _sells_everything(order, row):
+            yield Problem(
+                order,
+                f"The board lot of {order.ticker} is not known. "
+                f"Record it with `clawock instrument set {order.ticker} --lot N`.",
+                order.shares,
+            )
+
+
+def nothing_to_sell(case: Case) -> Iterator[Problem]:
+    for order, row in case.active(Side.SELL):
+        if row.shares <= 0:
+            fix = (
+                "Leave it out."
+                if case.ledger.book.statement_date
+                else "Record the book with `clawock import portfolio`."
+            )
+            message = f"The {case.ledger.book.kind} book holds no {order.ticker}, and there are no shorts. {fix}"
+            yield Problem(order, message, order.shares, 0)
+
+
+def sell_exceeds_holding(case: Case) -> Iterator[Problem]:
+    sales = case.active(Side.SELL)
+    totals: defaultdict[str, Decimal] = defaultdict(Decimal)
+    for order, _ in sales:
+        totals[order.ticker] += max(order.shares or ZERO, ZERO)
+    for order, row in sales:
+        if 0 < row.shares < totals[order.ticker]:
+            yield Problem(
+                order,
+                f"The plan sells {figure(totals[order.ticker])} {order.ticker} in all, and the book holds "
+                f"{figure(row.shares)}. Every sale can trigger, so keep their total within the holding.",
+                totals[order.ticker],
+                row.shares,
+            )
+
+
+def price_missing(case: Case) -> Iterator[Problem]:
+    for order, row in case.active():
+        if row.stale:
+            age = f"its last bar, of {row.last_session}, is {row.sessions_behind} sessions old"
+            cause = age if row.last_session else "it has no bars"
+            message = f"{order.ticker} cannot be traded: {cause}. Import newer bars with `clawock import bars`."
+            yield Problem(order, message, row.sessions_behind, STALE_AFTER_SESSIONS)
+
+
+def add_already_open(case: Case) -> Iterator[Problem]:
+    for order, _ in case.active(Side.BUY):
+        for earlier in case.open_adds:
+            same_author = (earlier.ticker, earlier.author.book_key) == (order.ticker, order.author.book_key)
+            same_day = (earlier.plan_date, earlier.author.model) == (case.ledger.date, order.author.model)
+            # A revision takes the earlier add's place, or does not count; either way they do not add up.
+            revises = same_day and (
+                earlier.first_session == order.first_session or earlier.evidence is not Evidence.FORWARD
+            )
+            if same_author and not revises and earlier.decision_id != order.decision_id:
+                yield Problem(
+                    order,
+                    f"This method's add of {order.ticker} dated {earlier.plan_date} can still trigger: it is valid "
+                    f"for {earlier.valid_for_sessions} session(s) from {earlier.first_session}. Let it fill or end.",
+                    earlier.decision_id,
+                )
+                break
+
+
+def no_invalidation_price(case: Case) -> Iterator[Problem]:
+    for order in _adds_without_setup(case):
+        if order.decision.stop is None:
+            message = "An add that names no setup needs a positive `invalidation_price`: where it is proved wrong."
+            yield Problem(order, message, order.decision.invalidation_price)
+
+
+def no_hypothesis(case: Case) -> Iterator[Problem]:
+    for order in _adds_without_setup(case):
+        if not (order.decision.hypothesis or "").strip():
+            yield Problem(order, "An add that names no setup needs a `hypothesis`: what is believed, and why now.")
+
+
+def _adds_without_setup(case: Case) -> list[Order]:
+    return [order for order in case.orders if order.side is Side.BUY and not order.decision.technical_setup_id]

@@ -1,0 +1,44 @@
+"""Prepares a plan's decisions for review: identity, author, time and size."""
+
+from collections import Counter
+from dataclasses import replace
+from datetime import date, datetime
+
+from clawock_assets.domain.core.digests import make_id
+from clawock_assets.domain.facts.ledger import FactLedger
+from clawock_assets.domain.market.data import MarketData
+from clawock_assets.domain.proposals.evidence import decision_time
+from clawock_assets.domain.proposals.methods import method_version
+from clawock_assets.domain.proposals.plan import Authorship, Decision, Plan
+from clawock_assets.domain.proposals.records import DEFAULT_REPLICATE, Author
+from clawock_assets.domain.review.case import Order
+from clawock_assets.domain.review.sizing import resolve_shares
+
+
+def author_of(stated: Authorship) -> Author:
+    return Author(method_version(stated.method), stated.method, stated.model, stated.replicate or DEFAULT_REPLICATE)
+
+
+def timed_orders(plan: Plan, data: MarketData, filed_at: datetime, backdated: bool, cutoff: datetime) -> list[Order]:
+    orders, repeats = [], Counter[str]()
+    for index, decision in enumerate(plan.authored()):
+        author, market = author_of(decision), data.market_name(decision.ticker)
+        decided_at = decision_time(filed_at, backdated, decision.created_at, cutoff)
+        first_session = data.calendars[market].first_tradable(plan.date, decided_at) if market else None
+        content = _content_id(plan.date, decision, author)
+        # Two identical decisions in one plan are two orders.
+        decision_id = make_id("dec", (content, repeats[content]))
+        repeats[content] += 1
+        orders.append(Order(index, decision_id, decision, author, decided_at, first_session, row=None))
+    return orders
+
+
+def sized_order(order: Order, ledger: FactLedger, data: MarketData) -> Order:
+    order = replace(order, row=ledger.tickers.get(order.ticker))
+    return replace(order, shares=resolve_shares(order, ledger, data))
+
+
+def _content_id(plan_date: date, decision: Decision, author: Author) -> str:
+    # Defaults are left out, so that a field added by a later release does not change any id.
+    stated = decision.model_dump(mode="json", exclude_defaults=True, exclude=set(Authorship.model_fields))
+    return make_id("dec", (plan_date, author.book_key, author.model, stated))
