@@ -13,9 +13,7 @@ from clawock_assets.sources.tables.table import Table
 _LAYOUT = Layout(
     fields={
         "ticker": TICKER_NAMES,
-        "date": names(
-            "ex_date ex_day ex_dividend_date ex_tag ex_datum 除权日 除權日 除息日 除权除息日 除淨日"
-        )
+        "date": names("ex_date ex_day ex_dividend_date ex_tag ex_datum 除权日 除權日 除息日 除权除息日 除淨日")
         + names("effective_date")
         + DATE_NAMES,
         "kind": names("kind action action_type type event 类型 類型 类别 類別 art typ"),
@@ -30,9 +28,7 @@ _REVERSE_SPLIT = names("reverse_split reverse_stock_split consolidation 合股 �
 _KINDS = {
     **dict.fromkeys(names("split splits stock_split 拆股 拆细 拆細 aktiensplit"), ActionKind.SPLIT),
     **dict.fromkeys(_REVERSE_SPLIT, ActionKind.SPLIT),
-    **dict.fromkeys(
-        names("dividend dividends div cash_dividend 分红 分紅 派息 股息 dividende"), ActionKind.DIVIDEND
-    ),
+    **dict.fromkeys(names("dividend dividends div cash_dividend 分红 分紅 派息 股息 dividende"), ActionKind.DIVIDEND),
     "genuine": ActionKind.GENUINE,
 }
 

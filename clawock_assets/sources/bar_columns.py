@@ -25,12 +25,9 @@ BAR_LAYOUT = Layout(
             "eröffnung eröffnungskurs eröffn erster erster_kurs o"
         ),
         "high": names(
-            "high high_price highest day_high px_high 最高 最高价 最高價 高 "
-            "hoch tageshoch höchstkurs höchst h"
+            "high high_price highest day_high px_high 最高 最高价 最高價 高 hoch tageshoch höchstkurs höchst h"
         ),
-        "low": names(
-            "low low_price lowest day_low px_low 最低 最低价 最低價 低 tief tagestief tiefstkurs tiefst l"
-        ),
+        "low": names("low low_price lowest day_low px_low 最低 最低价 最低價 低 tief tagestief tiefstkurs tiefst l"),
         "close": names(
             "close close_price closing_price closing close/last 收盘 收盘价 收盤 收盤價 收市价 收市價 收市 "
             "schlusskurs schluss px_last last last_price letzter letzter_kurs zuletzt price kurs c"
@@ -43,9 +40,7 @@ BAR_LAYOUT = Layout(
         "adjusted_close": names("adj_close adjusted_close close_adj close_adjusted adj_close_price adjusted"),
         "adjusted_open": names("adj_open adjusted_open open_adj"),
         "dividend": names("dividends dividend dividend_amount div_cash ex_dividend 分红 股息 派息 dividende"),
-        "split": names(
-            "stock_splits stock_split splits split split_coefficient split_factor split_ratio 拆股"
-        ),
+        "split": names("stock_splits stock_split splits split split_coefficient split_factor split_ratio 拆股"),
     },
     required=(("date",), ("open",), ("high",), ("low",), ("close",)),
     advice="Bars need date, open, high, low and close: closes alone cannot show whether an order would fill.",
@@ -97,9 +92,7 @@ class BarColumns:
 
     def _days(self, calendar: Calendar) -> Days:
         zone, header = calendar.zone, self.table.headers["date"]
-        readable = {
-            cell: local_day(zoned(stamp, header), zone) for cell, stamp in self._stamps.items() if stamp
-        }
+        readable = {cell: local_day(zoned(stamp, header), zone) for cell, stamp in self._stamps.items() if stamp}
         days = np.append(days64(readable.values()), np.datetime64("NaT", "D"))
         places = {cell: place for place, cell in enumerate(readable)}
         cells = self.table.columns["date"]

@@ -19,15 +19,11 @@ EVENT_LAYOUT = Layout(
         "time": names("report_time time_of_day time timing when hour session 时间 時間 uhrzeit zeit"),
         "period_end": names("fiscal_date_ending period_end period_ending fiscal_period_end 报告期"),
         "type": names("event_type type kind category event form 类型 類型 类别 類別 typ art kategorie"),
-        "title": names(
-            "headline title subject 标题 標題 新闻标题 公告标题 titel schlagzeile überschrift summary"
-        ),
+        "title": names("headline title subject 标题 標題 新闻标题 公告标题 titel schlagzeile überschrift summary"),
         "source": names("source publisher source_name provider site 来源 來源 文章来源 quelle herausgeber"),
         "link": names("link url article_url href 链接 連結 鏈接 新闻链接"),
         "eps_actual": names("eps_actual reported_eps actual_eps eps 每股收益"),
-        "eps_estimate": names(
-            "eps_estimate estimated_eps eps_estimated estimate_eps eps_forecast consensus_eps"
-        ),
+        "eps_estimate": names("eps_estimate estimated_eps eps_estimated estimate_eps eps_forecast consensus_eps"),
         "insider": names("executive insider insider_name reporting_owner reporting_name owner name"),
         "role": names("executive_title insider_title officer_title relationship position role"),
         "security": names("security_type security_title security_name security"),

@@ -46,8 +46,7 @@ def read_events(
     read, quarantined = read_good_rows(table, lambda row: _event(row, calendar_of(row.ticker()), now))
     in_market = market_trades({index: trade for index, (_, trade) in read.items() if trade})
     reports = [
-        _with_trade(report, trade, index in in_market) if trade else report
-        for index, (report, trade) in read.items()
+        _with_trade(report, trade, index in in_market) if trade else report for index, (report, trade) in read.items()
     ]
     return EventBatch(tuple(dict.fromkeys(reports)), tuple(quarantined))
 
@@ -55,14 +54,8 @@ def read_events(
 def _by_context(table: Table) -> Table:
     """Reassigns the columns whose names mean different things in different forms."""
     columns = dict(table.columns)
-    if (
-        "shares" in table
-        and "title" not in table
-        and not any(f in table for f in ("insider", "traded", "type"))
-    ):
-        raise InputError(
-            f"{table.name}: it has shares, but no insider or transaction date. {EVENT_LAYOUT.advice}"
-        )
+    if "shares" in table and "title" not in table and not any(f in table for f in ("insider", "traded", "type")):
+        raise InputError(f"{table.name}: it has shares, but no insider or transaction date. {EVENT_LAYOUT.advice}")
     headers = dict(table.headers)
     if "time" in table and not any(field in table for field in ("published", "traded", "date")):
         columns["date"], headers["date"] = columns.pop("time"), headers.pop("time")

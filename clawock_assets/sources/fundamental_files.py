@@ -27,9 +27,7 @@ _FIGURES = {
     "operating_income": names(
         "operating_income operating_profit operating_income_loss 营业利润 營業利潤 經營溢利 betriebsergebnis"
     ),
-    "net_income": names(
-        "net_income net_profit net_income_loss 净利润 淨利潤 純利 nettogewinn jahresüberschuss"
-    ),
+    "net_income": names("net_income net_profit net_income_loss 净利润 淨利潤 純利 nettogewinn jahresüberschuss"),
     "total_assets": names("total_assets assets 总资产 總資產 资产总计 bilanzsumme"),
 }
 _LAYOUT = Layout(
@@ -44,9 +42,7 @@ _LAYOUT = Layout(
             "period_end period_end_date period_ending period_ended fiscal_date_ending fiscal_period_end "
             "quarter_end end_date end 报告期 報告期 截止日期 periodenende stichtag date period"
         ),
-        "months": names(
-            "months period_months period_type frequency fiscal_period period fp form 月数 月數 monate"
-        ),
+        "months": names("months period_months period_type frequency fiscal_period period fp form 月数 月數 monate"),
         "period_start": names("period_start period_start_date start_date start"),
         **_FIGURES,
     },
@@ -83,12 +79,8 @@ def read_fundamentals(
     table = with_tickers(read_table(file, _LAYOUT, options), ticker)
     by_row, quarantined = read_good_rows(table, lambda row: _fundamental(row, calendar_of, now))
     versions = Counter(map(_filing, set(by_row.values())))
-    conflict = RowError(
-        "conflicting_rows", "Another row gives other figures for this period and filing date."
-    )
-    quarantined += [
-        table.quarantine(row, conflict) for row, it in by_row.items() if versions[_filing(it)] > 1
-    ]
+    conflict = RowError("conflicting_rows", "Another row gives other figures for this period and filing date.")
+    quarantined += [table.quarantine(row, conflict) for row, it in by_row.items() if versions[_filing(it)] > 1]
     records = dict.fromkeys(record for record in by_row.values() if versions[_filing(record)] == 1)
     return FundamentalBatch(tuple(records), tuple(sorted(quarantined, key=lambda row: row.line)))
 
@@ -104,9 +96,7 @@ def _fundamental(row: Row, calendar_of: CalendarOf, now: datetime) -> Fundamenta
     if stamp := row.stamp("filing_date"):
         check_past(stamp, calendar, now)
     if filed <= period_end:
-        raise RowError(
-            "filed_too_early", f"It is filed on {filed}, before its period was over on {period_end}."
-        )
+        raise RowError("filed_too_early", f"It is filed on {filed}, before its period was over on {period_end}.")
     figures = {field: row.figure(field) for field in _FIGURES}
     if all(figure is None for figure in figures.values()):
         raise missing("figures")

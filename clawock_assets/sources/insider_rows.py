@@ -36,9 +36,7 @@ class InsiderRow:
 
     @property
     def is_stock(self) -> bool:
-        return not self.security or bool(
-            _STOCK.search(self.security) and not _DERIVATIVE.search(self.security)
-        )
+        return not self.security or bool(_STOCK.search(self.security) and not _DERIVATIVE.search(self.security))
 
     def title(self, in_market: bool) -> str:
         verbs = {True: "bought", False: "sold"} if in_market else {True: "acquired", False: "disposed of"}
@@ -66,9 +64,7 @@ def insider_row(row: Row, ticker: str, day: date | None) -> InsiderRow | None:
     ways |= {side is Side.BUY} if side else set()
     ways |= {shares > 0} if shares < 0 or (signed and not ways) else set()
     if len(ways) > 1 or not (ways or code):
-        raise RowError(
-            "unclear_direction", "The row does not say plainly whether shares were bought or sold."
-        )
+        raise RowError("unclear_direction", "The row does not say plainly whether shares were bought or sold.")
     price = row.figure("price")
     if price is not None and price < 0:
         raise RowError("non_positive_price", f"The price is {price}.")

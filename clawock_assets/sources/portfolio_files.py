@@ -92,9 +92,7 @@ def _json_books(file: SourceFile, options: ReadOptions) -> dict[str, Any] | None
     if "holdings" in members:
         return {file.name: document}
     if any(key.startswith("cash") for key in members):
-        raise InputError(
-            f'{file.name}: it has cash but no "holdings". List them under that key, or write [].'
-        )
+        raise InputError(f'{file.name}: it has cash but no "holdings". List them under that key, or write [].')
     if any(isinstance(value, dict) and "holdings" in value for value in document.values()):
         raise InputError(f'{file.name}: the books must stand under the key "portfolios". Move them there.')
     return None

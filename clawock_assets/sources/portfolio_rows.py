@@ -24,9 +24,7 @@ HOLDING_LAYOUT = Layout(
             "cost 成本价 成本價 平均成本 持仓成本 成本 "
             "einstandskurs einstandspreis kaufkurs kaufpreis einstand"
         ),
-        "total_cost": names(
-            "total_cost cost_basis_total total_cost_basis book_cost 总成本 總成本 einstandswert"
-        ),
+        "total_cost": names("total_cost cost_basis_total total_cost_basis book_cost 总成本 總成本 einstandswert"),
         "lot_size": names("lot_size board_lot lot 每手股数 每手股數 每手 losgröße"),
         "currency": names("currency ccy 币种 幣種 货币 貨幣 währung"),
         "side": names("side long/short direction 方向"),
@@ -68,18 +66,14 @@ class Positions:
         if row.number("lot_size") is not None:
             lot = row.positive("lot_size")
             if lot != int(lot) or self.lot_sizes.setdefault(ticker, int(lot)) != lot:
-                raise RowError(
-                    "bad_lot_size", f"The lot size of {ticker} is {lot}. Give it one whole number."
-                )
+                raise RowError("bad_lot_size", f"The lot size of {ticker} is {lot}. Give it one whole number.")
         return ticker
 
     def add_cash(self, currency: str | None, amount: Decimal) -> None:
         if currency is None:
             raise RowError("missing_currency", "The cash has no currency. Write it like CASH:USD.")
         if amount < 0:
-            raise RowError(
-                "negative_cash", f"The cash is {amount} {currency}. A book cannot borrow; correct it."
-            )
+            raise RowError("negative_cash", f"The cash is {amount} {currency}. A book cannot borrow; correct it.")
         self.cash[currency] = self.cash.get(currency, ZERO) + amount
 
     def _add_holding(self, holding: Holding) -> None:
@@ -114,6 +108,4 @@ def _cash_amount(row: Row) -> Decimal:
         return shares
     if cost is not None and shares in (None, 1):
         return cost
-    raise RowError(
-        "unclear_cash", "The amount of cash is unclear. Put it under shares, and nothing under cost."
-    )
+    raise RowError("unclear_cash", "The amount of cash is unclear. Put it under shares, and nothing under cost.")

@@ -15,25 +15,21 @@ SHARE_NAMES = names(
     "stückzahl anzahl menge"
 )
 _FEE_PARTS = {
-    "fees": names(
-        "fees fee fees_&_comm other_fees charges costs 费用 費用 手续费 手續費 gebühren gebühr kosten"
-    ),
+    "fees": names("fees fee fees_&_comm other_fees charges costs 费用 費用 手续费 手續費 gebühren gebühr kosten"),
     "commission": names("commission commissions comm comm/fee ib_commission brokerage 佣金 provision"),
     "tax": names("stamp_duty stamp_tax tax taxes 印花税 印花稅 steuer steuern"),
     "levy": names("levy levies transfer_fee sec_fee reg_fee 过户费 過戶費 交易征费 交易徵費"),
 }
 TRADE_LAYOUT = Layout(
     fields={
-        "date": DATE_NAMES
-        + names("transaction_date executed_at filled_at trade_time 成交时间 成交時間 time 时间"),
+        "date": DATE_NAMES + names("transaction_date executed_at filled_at trade_time 成交时间 成交時間 time 时间"),
         "ticker": TICKER_NAMES,
         "side": names(
             "side buy/sell b/s action direction trade_type transaction_type trans_code transaction type 方向 "
             "买卖方向 買賣方向 交易方向 买卖 買賣 买卖标志 操作 "
             "kauf/verkauf richtung aktion transaktion art typ"
         ),
-        "shares": names("filled_qty filled_quantity executed_quantity 成交数量 成交數量 成交股数")
-        + SHARE_NAMES,
+        "shares": names("filled_qty filled_quantity executed_quantity 成交数量 成交數量 成交股数") + SHARE_NAMES,
         "price": names(
             "fill_price filled_price execution_price trade_price avg_fill_price filled_avg_price t_price "
             "price avg_price average_price price_per_share share_price unit_price 成交价 成交價 "
@@ -51,16 +47,12 @@ TRADE_LAYOUT = Layout(
 )
 SIDES = {
     **dict.fromkeys(names("buy bought b bot purchase add 买 買 买入 買入 证券买入 kauf kaufen"), Side.BUY),
-    **dict.fromkeys(
-        names("sell sold s sld sale cut trim 卖 賣 卖出 賣出 沽出 证券卖出 verkauf verkaufen"), Side.SELL
-    ),
+    **dict.fromkeys(names("sell sold s sld sale cut trim 卖 賣 卖出 賣出 沽出 证券卖出 verkauf verkaufen"), Side.SELL),
 }
 _DONE = names("filled executed done complete completed settled 已成交 全部成交 已成 ausgeführt")
 
 
-def read_trades(
-    file: SourceFile, *, calendar_of: CalendarOf, options: ReadOptions = DEFAULT_OPTIONS
-) -> list[Trade]:
+def read_trades(file: SourceFile, *, calendar_of: CalendarOf, options: ReadOptions = DEFAULT_OPTIONS) -> list[Trade]:
     """In the file's order. Two identical rows are two fills."""
     table = read_table(file, TRADE_LAYOUT, options)
     trades = read_all_rows(table, lambda row: _dated_trade(row, calendar_of(row.ticker())), calendar_of)
@@ -76,9 +68,7 @@ def read_trades(
 def trade_of(row: Row, ticker: str, calendar: Calendar | None = None) -> Trade:
     status = row.text("status")
     if status and header_key(status) not in _DONE:
-        raise RowError(
-            "not_filled", f"The status is {quoted(status)}. Keep only the trades that were filled."
-        )
+        raise RowError("not_filled", f"The status is {quoted(status)}. Keep only the trades that were filled.")
     shares = row.number("shares")
     if not shares:
         raise RowError("missing_shares", "The row has no shares. Fill them in.")

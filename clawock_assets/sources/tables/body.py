@@ -59,9 +59,7 @@ def build_table(name: str, grid: Grid, header: Header, layout: Layout, options: 
     )
 
 
-def _data_rows(
-    grid: Grid, header: Header, layout: Layout, malformed: dict[int, str]
-) -> Iterator[NumberedRow]:
+def _data_rows(grid: Grid, header: Header, layout: Layout, malformed: dict[int, str]) -> Iterator[NumberedRow]:
     """The rows that hold data, padded to the header's width. Notes in `malformed` those that do not fit."""
     furniture = Furniture(header, layout)
     width = max(column for column, name in enumerate(header.names) if name) + 1

@@ -66,9 +66,7 @@ def _check_not_half_converted(table: Table, stamps: Stamps, unsettled: Mapping[C
     """A spreadsheet with the other day-month order swaps the dates it can, and leaves the rest text."""
     days = {cell: stamp.day for cell, stamp in stamps.items() if stamp}
     as_text = [cell for cell in days if cell in unsettled]
-    if 1 < len(as_text) < len(days) - 1 and all(
-        (day > 12) == (cell in unsettled) for cell, day in days.items()
-    ):
+    if 1 < len(as_text) < len(days) - 1 and all((day > 12) == (cell in unsettled) for cell, day in days.items()):
         raise table.error(
             _row_of(table, as_text[0]),
             "only the dates after the 12th are text, so the spreadsheet has probably swapped day and month "
@@ -76,12 +74,8 @@ def _check_not_half_converted(table: Table, stamps: Stamps, unsettled: Mapping[C
         )
 
 
-def _settle_order(
-    table: Table, texts: Mapping[Cell, str], calendars: Sequence[Calendar | None] | None
-) -> Stamps:
-    readings: list[Stamps] = [
-        {cell: parse_stamp(text, order) for cell, text in texts.items()} for order in ORDERS
-    ]
+def _settle_order(table: Table, texts: Mapping[Cell, str], calendars: Sequence[Calendar | None] | None) -> Stamps:
+    readings: list[Stamps] = [{cell: parse_stamp(text, order) for cell, text in texts.items()} for order in ORDERS]
     readable = [cell for cell in texts if any(reading[cell] for reading in readings)]
     whole = [reading for reading in readings if all(reading[cell] for cell in readable)]
     if not whole:
@@ -96,9 +90,7 @@ def _settle_order(
     return whole[0]
 
 
-def _on_sessions(
-    table: Table, readings: Sequence[Stamps], calendars: Sequence[Calendar | None]
-) -> list[Stamps]:
+def _on_sessions(table: Table, readings: Sequence[Stamps], calendars: Sequence[Calendar | None]) -> list[Stamps]:
     """The readings that the calendar allows. A long file may have the odd holiday in it."""
     dated = set(zip(table.columns[table.layout.dates[0]], calendars, strict=True))
     misses = [

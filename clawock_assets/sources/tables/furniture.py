@@ -16,12 +16,8 @@ Filled = Mapping[int, str]
 _RULE = re.compile(r"[-=_*:+~ ]*")
 # Not a spreadsheet's #REF!, #N/A or ####, and not a row's number such as #1.
 _COMMENT = re.compile(r"//|#+ \S|#(?!N/A|[A-Z/0]+[!?])[^\W\d]")
-_TOTAL = re.compile(
-    r"(?i:(?:grand |sub|account )?totals?|summe|gesamt(?:summe)?|[合总總小][计計]):?|Sum|Average"
-)
-_PROSE = re.compile(
-    r"[a-z]{2}.*(?: |:$)| .*[a-z]{2}|[\u3400-\u9fff](?:.{5}|.*[：:])|(?:[A-Z]{2,} ){2}[A-Z]{3}"
-)
+_TOTAL = re.compile(r"(?i:(?:grand |sub|account )?totals?|summe|gesamt(?:summe)?|[合总總小][计計]):?|Sum|Average")
+_PROSE = re.compile(r"[a-z]{2}.*(?: |:$)| .*[a-z]{2}|[\u3400-\u9fff](?:.{5}|.*[：:])|(?:[A-Z]{2,} ){2}[A-Z]{3}")
 # A row typed with the wrong separator lands in one cell, and must not pass for a note.
 _DATA_IN_ONE_CELL = re.compile(
     r"\d{4}|\d+[-/.,;]|(?!page|seite)[a-z.\-]{1,5}[ ,;\t]+(?:\d|buy|sell)|.*\bcash\b|.*[;\t].*[;\t]",

@@ -59,6 +59,4 @@ def _check_depth(name: str, level: list[Any]) -> None:
 
 
 def _too_deep(name: str) -> InputError:
-    return InputError(
-        f"{name}: it is nested over the limit of {MAX_JSON_DEPTH} levels. Export plain records."
-    )
+    return InputError(f"{name}: it is nested over the limit of {MAX_JSON_DEPTH} levels. Export plain records.")

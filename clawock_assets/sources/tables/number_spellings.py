@@ -9,9 +9,7 @@ from clawock_assets.sources.tables.cells import CURRENCIES
 LARGEST = 1e15
 """Nothing in a market is this large; beyond it a cell is damage, not a figure."""
 
-_CURRENCY = re.compile(
-    rf"{'|'.join(sorted(CURRENCIES))}|(?:HK|US|NT|[ACS])?\$|[€£¥₩₹]|[港美]?元|股", re.IGNORECASE
-)
+_CURRENCY = re.compile(rf"{'|'.join(sorted(CURRENCIES))}|(?:HK|US|NT|[ACS])?\$|[€£¥₩₹]|[港美]?元|股", re.IGNORECASE)
 _POWERS = {"k": 3, "tsd": 3, "千": 3, "万": 4, "萬": 4, "m": 6, "mn": 6, "mio": 6, "百万": 6, "百萬": 6}
 _POWERS |= {"亿": 8, "億": 8, "b": 9, "bn": 9, "mrd": 9, "thousand": 3, "million": 6, "billion": 9}
 _POWER = "|".join(sorted(_POWERS, key=len, reverse=True))

@@ -108,9 +108,7 @@ def _marked(cells: Sequence[Cell]) -> Iterable[str]:
 
 def _evident_mark(cells: Sequence[Cell]) -> str | None:
     """The mark under which most of the telling cells are numbers: 1.5 tells, 1.234 does not."""
-    fitting = (
-        [mark for mark in ".," if parse_number(text_of(cell), mark) is not None] for cell in _marked(cells)
-    )
+    fitting = ([mark for mark in ".," if parse_number(text_of(cell), mark) is not None] for cell in _marked(cells))
     votes = Counter(islice((marks[0] for marks in fitting if len(marks) == 1), _ENOUGH_VOTES))
     return None if votes["."] == votes[","] else votes.most_common(1)[0][0]
 

@@ -18,9 +18,7 @@ def parquet_grid(file: SourceFile) -> Grid:
         reader = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(file.content))
         about = reader.metadata
         check_shape(file.name, about.num_rows, about.num_columns)
-        check_expanded(
-            file.name, sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
-        )
+        check_expanded(file.name, sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)))
         table = reader.read(use_threads=False)
         header = ["" if name.startswith("__index_level_") else name for name in table.column_names]
         columns = [_cells(column) for column in table.columns]

@@ -54,9 +54,7 @@ class Row:
         if (text := self.text(field)) is None:
             return None
         if (stamp := self.stamps[self.table.cell(field, self.index)]) is None:
-            raise RowError(
-                "unreadable_date", f"{quoted(text)} is not a date. Correct it, or pass --date-format."
-            )
+            raise RowError("unreadable_date", f"{quoted(text)} is not a date. Correct it, or pass --date-format.")
         return zoned(stamp, self.table.headers[field])
 
     def day(self, field: str, zone: ZoneInfo | None = None) -> date:
@@ -75,9 +73,7 @@ def row_calendars(table: Table, calendar_of: CalendarOf) -> list[Calendar | None
     return list(map(calendars.get, cells))
 
 
-def read_all_rows(
-    table: Table, read: Callable[[Row], Record], sessions_of: CalendarOf | None = None
-) -> list[Record]:
+def read_all_rows(table: Table, read: Callable[[Row], Record], sessions_of: CalendarOf | None = None) -> list[Record]:
     """One record a row, or InputError for the first bad one. With `sessions_of`, dates are sessions."""
     records = []
     for row in _rows(table, sessions_of):
@@ -89,9 +85,7 @@ def read_all_rows(
     return records
 
 
-def read_good_rows(
-    table: Table, read: Callable[[Row], Record]
-) -> tuple[dict[int, Record], list[Quarantined]]:
+def read_good_rows(table: Table, read: Callable[[Row], Record]) -> tuple[dict[int, Record], list[Quarantined]]:
     """The records by the index of their row, and the bad rows."""
     records, quarantined = {}, []
     for row in _rows(table, None):

@@ -5,9 +5,7 @@ import re
 from clawock_assets.domain.core.errors import InputError
 from clawock_assets.domain.market.tickers import ticker_id
 
-_SYMBOL = re.compile(
-    r"\^?[A-Z]{1,5}(?:[.\-][A-Z]{1,2})?|\d{1,6}\.[A-Z]{1,2}|(?:HK|US)\.[A-Z\d]{1,5}|0\d{3,5}"
-)
+_SYMBOL = re.compile(r"\^?[A-Z]{1,5}(?:[.\-][A-Z]{1,2})?|\d{1,6}\.[A-Z]{1,2}|(?:HK|US)\.[A-Z\d]{1,5}|0\d{3,5}")
 _EXTENSIONS = re.compile(r"(?:\.(?:csv|tsv|txt|dat|jsonl?|ndjson|xls[xm]|parquet|pq|gz))+$", re.IGNORECASE)
 _COPY_NUMBER_OR_DATE = re.compile(r"\(\d+\)|(?<!\d)(?:19|20)\d\d[-_.]\d\d(?:[-_.]\d\d)?(?!\d)")
 _MARKET_MARK = re.compile(r"(?<=[a-z\d])[_\- ](us|hk)(?![a-z\d])", re.IGNORECASE)

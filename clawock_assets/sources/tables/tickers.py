@@ -16,8 +16,6 @@ def ticker_of(cell: Cell) -> str:
     # NA is a ticker, although it is a null among numbers.
     if is_null(text) and text.upper() != "NA" and text != "NAN":
         raise RowError("missing_ticker", "The row has no ticker. Fill it in.")
-    if text.endswith("."):
-        raise RowError("unreadable_ticker", f"{quoted(text)} is not a ticker. Remove the full stop.")
     try:
         return ticker_id(text)
     except InputError as error:

@@ -27,9 +27,7 @@ def workbook_grids(file: SourceFile, sheet: str | None) -> list[Grid]:
             "Unpack it if it is an archive; else save it again as xlsx or CSV."
         ) from None
     return [
-        Grid(
-            *split_head((n, [as_cell(value) for value in row]) for n, row in enumerate(rows, 1)), "row", name
-        )
+        Grid(*split_head((n, [as_cell(value) for value in row]) for n, row in enumerate(rows, 1)), "row", name)
         for name, rows in sheets.items()
     ]
 

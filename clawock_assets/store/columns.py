@@ -1,0 +1,102 @@
+"""Records and numpy arrays as Arrow columns, and back, without pandas or pyarrow."""
+
+import dataclasses
+import types
+import typing
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, date, datetime, timedelta
+from enum import Enum
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from arro3.core import Array, DataType, Table
+from numpy.typing import NDArray
+
+Record = TypeVar("Record")
+Columns = Mapping[str, Array]
+
+_INSTANT = DataType.timestamp("us", tz="UTC")
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_PLAIN_TYPES = {str: DataType.string, float: DataType.float64, int: DataType.int64, bool: DataType.bool}
+
+
+class _Codec(NamedTuple):
+    to_array: Callable[[list[Any]], Array]
+    from_cell: Callable[[Any], Any]
+
+
+def _mapped(values: list[Any], convert: Callable[[Any], Any], kind: DataType) -> Array:
+    return Array([None if value is None else convert(value) for value in values], kind)
+
+
+def _codec(kind: Any) -> _Codec:
+    if kind is datetime:
+        microsecond = timedelta(microseconds=1)
+        return _Codec(
+            lambda v: _mapped(v, lambda at: (at - _EPOCH) // microsecond, DataType.int64()).cast(_INSTANT),
+            lambda at: at.astimezone(UTC),
+        )
+    if kind is date:
+        epoch = _EPOCH.date()
+        return _Codec(
+            lambda v: _mapped(v, lambda day: (day - epoch).days, DataType.int32()).cast(DataType.date32()),
+            lambda day: day,
+        )
+    if typing.get_origin(kind) is tuple:
+        # Tuples hold ids and codes, which never have a comma in them.
+        return _Codec(
+            lambda v: _mapped(v, ",".join, DataType.string()),
+            lambda text: tuple(filter(None, text.split(","))),
+        )
+    if issubclass(kind, Enum):
+        return _Codec(lambda v: _mapped(v, str, DataType.string()), kind)
+    return _Codec(lambda v: _mapped(v, kind, _PLAIN_TYPES[kind]()), kind)
+
+
+@cache
+def _codecs(record_type: type) -> dict[str, _Codec]:
+    def required(hint: Any) -> Any:
+        optional = isinstance(hint, types.UnionType)
+        return next(kind for kind in typing.get_args(hint) if kind is not type(None)) if optional else hint
+
+    hints = typing.get_type_hints(record_type)
+    return {field.name: _codec(required(hints[field.name])) for field in dataclasses.fields(record_type)}
+
+
+def record_columns(record_type: type, records: Sequence[object]) -> dict[str, Array]:
+    codecs = _codecs(record_type).items()
+    return {name: codec.to_array([getattr(record, name) for record in records]) for name, codec in codecs}
+
+
+def table_records(record_type: type[Record], table: Table) -> list[Record]:
+    """A column that an older release did not write reads as its field's default."""
+    kind: type = record_type
+    columns = {
+        name: [None if cell is None else codec.from_cell(cell) for cell in table[name].to_pylist()]
+        for name, codec in _codecs(kind).items()
+        if name in table.column_names
+    }
+    return [record_type(**dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)]
+
+
+def array_column(values: NDArray[Any]) -> Array:
+    """NaN becomes null, so that SQL sees a missing number as missing."""
+    if values.dtype == np.dtype("datetime64[D]"):
+        return Array.from_numpy(values.astype(np.int32)).cast(DataType.date32())
+    if values.dtype.kind == "M":
+        return Array.from_numpy(values.astype("datetime64[us]").astype(np.int64)).cast(_INSTANT)
+    if values.dtype.kind in "OU":
+        return Array(values.tolist(), DataType.string())
+    if values.dtype.kind == "f" and np.isnan(values).any():
+        return Array(np.where(np.isnan(values), np.array(None), values).tolist(), DataType.float64())
+    return Array.from_numpy(np.ascontiguousarray(values))
+
+
+def column_array(table: Table, name: str, dtype: str) -> NDArray[Any]:
+    if not table.num_rows:
+        return np.empty(0, dtype=dtype)
+    column = table[name]
+    if dtype.startswith("datetime64"):
+        column = column.cast(DataType.int32() if dtype.endswith("[D]") else DataType.int64())
+    return column.to_numpy().astype(dtype)

@@ -1,0 +1,67 @@
+"""The workspace's TOML files, laid over the product's defaults and checked."""
+
+import tomllib
+from collections.abc import Mapping
+from datetime import time
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from clawock_assets.domain.core.errors import InputError
+from clawock_assets.domain.market.markets import Market
+from clawock_assets.domain.proposals.evidence import ModelRegistry
+from clawock_assets.store.template import template_root
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class InboxConfig(_Section):
+    quiet_seconds: float = Field(ge=0)
+    unfinished_seconds: float = Field(ge=0)
+
+
+class DeskConfig(_Section):
+    cutoff_utc: time
+    minutes_after_close: int = Field(ge=0, le=360)
+    inbox: InboxConfig
+    models: ModelRegistry
+
+
+class Config(_Section):
+    """One field a file: `markets` is config/markets.toml."""
+
+    desk: DeskConfig
+    markets: Mapping[str, Market]
+
+
+def load_config(folder: Path) -> Config:
+    defaults = template_root() / "config"
+    files = {name: f"{name}.toml" for name in Config.model_fields}
+    merged = {name: _overlay(_read(defaults / file), _read(folder / file)) for name, file in files.items()}
+    try:
+        return Config.model_validate(merged)
+    except ValidationError as error:
+        problems = (
+            f"{folder / files[str(problem['loc'][0])]}, {'.'.join(map(str, problem['loc'][1:]))}: "
+            + ("no such setting" if "unexpected" in problem["type"] or "extra" in problem["type"] else problem["msg"])
+            for problem in error.errors()
+        )
+        raise InputError(f"{'; '.join(problems)}. Correct it, or delete it to use the default.") from None
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not valid TOML in UTF-8: {error}. Correct that line.") from None
+
+
+def _overlay(defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(defaults)
+    for key, value in given.items():
+        both_tables = isinstance(value, dict) and isinstance(defaults.get(key), dict)
+        merged[key] = _overlay(defaults[key], value) if both_tables else value
+    return merged

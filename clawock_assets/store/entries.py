@@ -1,0 +1,51 @@
+"""Every kind of journal entry. Stored data: a field may be added only with a default."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from clawock_assets.domain.facts.real_book import Statement
+from clawock_assets.domain.market.data import SourceVersions
+from clawock_assets.domain.market.portfolio import Deposit, Trade
+from clawock_assets.domain.proposals.records import Proposal
+from clawock_assets.store.journal import Kind
+
+
+@dataclass(frozen=True, slots=True)
+class Import:
+    """Something came in from outside. Table rows carry this entry's number."""
+
+    kind: str
+    origin: str
+    sha256: str
+    """The object that holds the file or reply exactly as it came."""
+    options: Mapping[str, str] = field(default_factory=dict)
+    run_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class BookChange:
+    import_entry: int
+    statement: Statement | None = None
+    trades: tuple[Trade, ...] = ()
+    deposits: tuple[Deposit, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class ReceiptIssued:
+    receipt_id: str
+    source_versions: SourceVersions
+
+
+@dataclass(frozen=True, slots=True)
+class PlanReceived:
+    """A plan was taken from the inbox. The entry's time is the plan's decision time."""
+
+    name: str
+    sha256: str
+
+
+IMPORT = Kind("import", Import)
+BOOK_CHANGE = Kind("book", BookChange)
+RECEIPT = Kind("receipt", ReceiptIssued)
+PLAN_RECEIVED = Kind("plan_received", PlanReceived)
+PROPOSAL = Kind("proposal", Proposal)

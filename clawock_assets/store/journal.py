@@ -1,0 +1,166 @@
+"""The append-only record of what happened, one JSON line an entry, each chained to the one before.
+
+A line is {"hash":H,"entry":{"kind":...,"seq":...,"prev":...,"at":...,"body":...}}, where H is the SHA-256
+of the entry's exact bytes and prev is the H of the line before.
+"""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, BinaryIO, Generic, NamedTuple, TypeVar
+
+from filelock import FileLock
+from pydantic import TypeAdapter
+
+from clawock_assets.domain.core.digests import plain, sha256
+from clawock_assets.domain.core.errors import DamageError
+from clawock_assets.store.files import sync_folder, write_durably
+
+Body = TypeVar("Body")
+
+_GENESIS = "0" * 64
+_LINE = re.compile(rb'\{"hash":"(\w{64})","entry":(\{"kind":"(\w+)","seq":(\d+),"prev":"(\w{64})",)')
+_BLOCK = 1 << 16
+
+
+@dataclass(frozen=True, slots=True)
+class Kind(Generic[Body]):
+    """A kind of entry: its name in the file, and the record that its body holds."""
+
+    name: str
+    body: type[Body]
+
+
+@dataclass(frozen=True)
+class Entry(Generic[Body]):
+    seq: int
+    at: datetime
+    body: Body
+
+
+class _Line(NamedTuple):
+    hash: str
+    kind: str
+    seq: int
+    prev: str
+    entry: bytes
+
+
+@dataclass(frozen=True, eq=False)
+class JournalPages:
+    """The journal as it stood when read, with its chain checked."""
+
+    lines: tuple[_Line, ...]
+
+    @property
+    def head(self) -> str:
+        return self.lines[-1].hash if self.lines else _GENESIS
+
+    def of(self, kind: Kind[Body]) -> list[Entry[Body]]:
+        body: type = kind.body
+        parse = _entry_parser(body).validate_json
+        return [parse(line.entry) for line in self.lines if line.kind == kind.name]
+
+
+@dataclass(frozen=True)
+class Journal:
+    path: Path
+
+    @cached_property
+    def _lock(self) -> FileLock:
+        return FileLock(self.path.with_suffix(".lock"))
+
+    def append(self, kind: Kind[Body], body: Body, at: datetime) -> Entry[Body]:
+        with self._lock, self.path.open("ab+", buffering=0) as file:
+            size = file.seek(0, os.SEEK_END)
+            last = self._parse(_last_line(file, size), "its last line") if size else None
+            seq = last.seq + 1 if last else 1
+            fields = {"kind": kind.name, "seq": seq, "prev": last.hash if last else _GENESIS}
+            entry = json.dumps(plain(fields | {"at": at, "body": body}), separators=(",", ":"), allow_nan=False)
+            line = f'{{"hash":"{sha256(entry.encode())}","entry":{entry}}}\n'.encode()
+            try:
+                while line:
+                    line = line[file.write(line) :]
+                os.fsync(file.fileno())
+            except OSError:
+                file.truncate(size)  # A full disk must not leave half a line behind.
+                raise
+        if not size:
+            sync_folder(self.path.parent)
+        return Entry(seq, at, body)
+
+    def read(self) -> JournalPages:
+        return JournalPages(tuple(self._chain()))
+
+    def is_torn(self) -> bool:
+        if not self.path.exists():
+            return False
+        with self.path.open("rb") as file:
+            size = file.seek(0, os.SEEK_END)
+            return size > 0 and not _last_line(file, size).endswith(b"\n")
+
+    def set_aside_torn_line(self) -> Path | None:
+        """Moves an unfinished last line to a file of its own. It was never acknowledged to anyone."""
+        with self._lock:
+            if not self.is_torn():
+                return None
+            with self.path.open("rb+") as file:
+                size = file.seek(0, os.SEEK_END)
+                torn = _last_line(file, size)
+                aside = self.path.with_name(f"journal.torn-{sha256(torn)[:12]}")
+                write_durably(aside, torn)
+                file.truncate(size - len(torn))
+                os.fsync(file.fileno())
+            return aside
+
+    def _chain(self) -> Iterator[_Line]:
+        if not self.path.exists():
+            return
+        previous = _GENESIS
+        with self.path.open("rb") as file:
+            for number, text in enumerate(file, start=1):
+                if not text.endswith(b"\n"):
+                    return  # Torn, or being written at this moment.
+                line = self._parse(text, f"line {number}")
+                if (line.seq, line.prev) != (number, previous):
+                    raise self._altered(f"line {number} does not follow from the line before it")
+                previous = line.hash
+                yield line
+
+    def _parse(self, text: bytes, where: str) -> _Line:
+        if not text.endswith(b"\n"):
+            raise DamageError(
+                f"{self.path} ends in an unfinished line, left by a crash. Nothing can be recorded "
+                "until `clawock repair` sets it aside."
+            )
+        match = _LINE.match(text)
+        entry = text[match.start(2) : -2] if match else b""
+        if not match or sha256(entry) != match[1].decode() or not text.endswith(b"}\n"):
+            raise self._altered(f"{where} does not match its hash")
+        return _Line(match[1].decode(), match[3].decode(), int(match[4]), match[5].decode(), entry)
+
+    def _altered(self, how: str) -> DamageError:
+        return DamageError(f"{self.path} was altered: {how}. Restore it from a backup.")
+
+
+def _last_line(file: BinaryIO, size: int) -> bytes:
+    """Reads from the end, so that an append costs the same at any length."""
+    length = _BLOCK
+    while True:
+        start = file.seek(max(0, size - length))
+        tail = file.read()
+        newline = tail.rfind(b"\n", 0, -1)
+        if newline >= 0 or start == 0:
+            return tail[newline + 1 :]
+        length *= 4
+
+
+@cache
+def _entry_parser(body: type) -> TypeAdapter[Any]:
+    generic: Any = Entry
+    return TypeAdapter(generic[body])

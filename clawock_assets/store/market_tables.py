@@ -1,0 +1,140 @@
+"""The tables of observations. They only grow: a correction is a new row under a later journal entry."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Generic
+
+import numpy as np
+from arro3.core import Array
+
+from clawock_assets.domain.core.time import instant64
+from clawock_assets.domain.market.actions import CorporateAction
+from clawock_assets.domain.market.bars import BAR_FIELDS, Bars
+from clawock_assets.domain.market.events import EventReport
+from clawock_assets.domain.market.fundamentals import Fundamental
+from clawock_assets.domain.market.instruments import Instrument
+from clawock_assets.domain.market.prices import BarRows
+from clawock_assets.domain.market.sessions import Calendar
+from clawock_assets.store.columns import Record, array_column, column_array, record_columns, table_records
+from clawock_assets.store.tables import Tables, sql_text
+
+BARS = "bars"
+LAST_ENTRY = 2**62
+
+
+@dataclass(frozen=True, slots=True)
+class Provenance:
+    """Where a row came from."""
+
+    entry: int
+    recorded_at: datetime
+    origin: str
+    """The file's name, or the provider's."""
+    origin_sha256: str
+
+
+@dataclass(frozen=True, slots=True)
+class RecordTable(Generic[Record]):
+    name: str
+    record: type[Record]
+
+    def append(self, tables: Tables, rows: Sequence[tuple[Record, Provenance]]) -> None:
+        if rows:
+            columns = record_columns(self.record, [record for record, _ in rows])
+            tables.append(self.name, columns | record_columns(Provenance, [origin for _, origin in rows]))
+
+    def read(
+        self, tables: Tables, tickers: Collection[str] | None = None, through: int = LAST_ENTRY
+    ) -> tuple[list[Record], int]:
+        """The records in the order recorded, and the last journal entry among them."""
+        query = tables.queries(self.name)
+        if query is None:
+            return [], 0
+        table = query(f"SELECT * FROM rows WHERE {_selection(tickers, through)} ORDER BY entry")
+        return table_records(self.record, table), int(column_array(table, "entry", "int64").max(initial=0))
+
+
+INSTRUMENTS = RecordTable("instruments", Instrument)
+ACTIONS = RecordTable("actions", CorporateAction)
+EVENTS = RecordTable("events", EventReport)
+FUNDAMENTALS = RecordTable("fundamentals", Fundamental)
+
+
+@dataclass(frozen=True, slots=True)
+class QuarantinedRow:
+    ticker: str | None
+    line: int
+    reason: str
+    detail: str
+
+
+QUARANTINE = RecordTable("quarantine", QuarantinedRow)
+
+
+@dataclass(frozen=True, slots=True)
+class NewBars:
+    ticker: str
+    bars: Bars
+    calendar: Calendar
+    provenance: Provenance
+
+
+def append_bars(tables: Tables, batches: Sequence[NewBars]) -> None:
+    batches = sorted((batch for batch in batches if len(batch.bars)), key=lambda batch: batch.ticker)
+    if not batches:
+        return
+
+    def each(values: Sequence[object]) -> Array:
+        return array_column(np.repeat(np.array(values), [len(batch.bars) for batch in batches]))
+
+    closes = [b.calendar.closes[np.searchsorted(b.calendar.days, b.bars.session)] for b in batches]
+    columns = {
+        "ticker": each([batch.ticker for batch in batches]),
+        "session": array_column(np.concatenate([batch.bars.session for batch in batches])),
+        **{name: array_column(np.concatenate([b.bars.field(name) for b in batches])) for name in BAR_FIELDS},
+        "degenerate": array_column(np.concatenate([batch.bars.degenerate for batch in batches])),
+        "known_at": array_column(np.concatenate(closes)),
+        "entry": each([batch.provenance.entry for batch in batches]),
+        "recorded_at": each([instant64(batch.provenance.recorded_at) for batch in batches]),
+        "origin": each([batch.provenance.origin for batch in batches]),
+        "origin_sha256": each([batch.provenance.origin_sha256 for batch in batches]),
+    }
+    tables.append(BARS, columns)
+
+
+def read_bar_rows(
+    tables: Tables, tickers: Collection[str] | None = None, through: int = LAST_ENTRY
+) -> tuple[Mapping[str, BarRows], Mapping[int, str]]:
+    """Every stored version of each ticker's bars, and the name of the source behind each entry."""
+    query = tables.queries(BARS)
+    if query is None:
+        return {}, {}
+    chosen = f"FROM rows WHERE {_selection(tickers, through)}"
+    table = query(
+        "SELECT session, open, high, low, close, COALESCE(volume, CAST('NaN' AS DOUBLE)) AS volume, "
+        f"known_at, recorded_at, entry {chosen} ORDER BY ticker, session, entry"
+    )
+    fields = (column_array(table, name, "float64") for name in BAR_FIELDS)
+    rows = BarRows(
+        Bars(column_array(table, "session", "datetime64[D]"), *fields),
+        column_array(table, "known_at", "datetime64[us]"),
+        column_array(table, "recorded_at", "datetime64[us]"),
+        column_array(table, "entry", "int64"),
+    )
+    groups = query(f"SELECT ticker, entry, origin, COUNT(*) AS n {chosen} GROUP BY 1, 2, 3 ORDER BY ticker")
+    spans: dict[str, slice] = {}
+    sources: dict[int, str] = {}
+    stop = 0
+    for ticker, entry, origin, count in zip(*(column.to_pylist() for column in groups.columns), strict=True):
+        spans[ticker] = slice(spans[ticker].start if ticker in spans else stop, stop + count)
+        stop += count
+        sources[entry] = origin
+    return {ticker: rows.take(span) for ticker, span in spans.items()}, sources
+
+
+def _selection(tickers: Collection[str] | None, through: int) -> str:
+    conditions = [f"entry <= {through:d}"]
+    if tickers is not None:
+        conditions.append(f"ticker IN ({', '.join(map(sql_text, tickers))})" if tickers else "FALSE")
+    return " AND ".join(conditions)

@@ -1,0 +1,112 @@
+"""The one as-of reader. Every consumer gets market data from here, cut on `known_at`."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, fields
+from datetime import UTC, date, datetime
+from typing import TypeVar
+
+from clawock_assets.domain.core.errors import InputError
+from clawock_assets.domain.market.actions import CorporateAction, current_actions
+from clawock_assets.domain.market.data import MarketData, SourceVersions
+from clawock_assets.domain.market.events import EventReport
+from clawock_assets.domain.market.fundamentals import Fundamental
+from clawock_assets.domain.market.instruments import Instrument
+from clawock_assets.domain.market.markets import Market
+from clawock_assets.domain.market.prices import NO_ROWS, price_history
+from clawock_assets.domain.market.sessions import Calendar
+from clawock_assets.store.market_tables import (
+    ACTIONS,
+    BARS,
+    EVENTS,
+    FUNDAMENTALS,
+    INSTRUMENTS,
+    LAST_ENTRY,
+    read_bar_rows,
+)
+from clawock_assets.store.tables import Tables
+
+_OfTicker = TypeVar("_OfTicker", CorporateAction, EventReport, Fundamental)
+_LATEST = SourceVersions(*[LAST_ENTRY] * len(fields(SourceVersions)))
+_NEVER = datetime.max.replace(tzinfo=UTC)
+
+
+@dataclass(frozen=True, slots=True)
+class AsOfReader:
+    tables: Tables
+    markets: Mapping[str, Market]
+    calendars: Mapping[str, Calendar]
+
+    def instruments(self, through: int = LAST_ENTRY) -> tuple[dict[str, Instrument], int]:
+        rows, version = INSTRUMENTS.read(self.tables, through=through)
+        registry = {instrument.ticker: instrument for instrument in rows}
+        for instrument in registry.values():
+            if instrument.market not in self.markets:
+                raise InputError(
+                    f"{instrument.ticker} trades on {instrument.market}, which config/markets.toml no longer "
+                    "lists. Put that market back."
+                )
+        return dict(sorted(registry.items())), version
+
+    def first_session(self) -> date | None:
+        query = self.tables.queries(BARS)
+        first: date | None = query("SELECT MIN(session) AS first FROM rows")["first"][0].as_py() if query else None
+        return first
+
+    def read(
+        self,
+        cut: datetime,
+        *,
+        day: date | None = None,
+        tickers: Collection[str] | None = None,
+        recorded: SourceVersions = _LATEST,
+        prices_only: bool = False,
+    ) -> MarketData:
+        """What the world knew at the cut. With `recorded`, as this workspace had it then, errors and all."""
+        # Bars are read first and written last, so a concurrent import never shows bars without their actions.
+        bars, source_names = read_bar_rows(self.tables, tickers, recorded.bars)
+        actions, actions_version = ACTIONS.read(self.tables, tickers, recorded.actions)
+        instruments, instruments_version = self.instruments(recorded.instruments)
+        others = () if prices_only else tickers
+        reports, events_version = EVENTS.read(self.tables, others, recorded.events)
+        accounts, accounts_version = FUNDAMENTALS.read(self.tables, others, recorded.fundamentals)
+
+        actions_of = _by_ticker(current_actions(actions))
+        prices = {
+            ticker: price_history(
+                ticker,
+                listed.adjustment,
+                bars.get(ticker, NO_ROWS),
+                actions_of[ticker],
+                self.calendars[listed.market],
+            )
+            for ticker, listed in instruments.items()
+            if tickers is None or ticker in tickers
+        }
+        # The order must not depend on how rows happen to lie in the table's files.
+        reports.sort(key=lambda report: (report.known_at or _NEVER, report.source or "", report.title, repr(report)))
+        accounts.sort(key=lambda record: (record.known_at, record.period_end, record.months))
+        versions = SourceVersions(
+            instruments_version,
+            max(source_names, default=0),
+            actions_version,
+            events_version,
+            accounts_version,
+        )
+        return MarketData(
+            markets=self.markets,
+            calendars=self.calendars,
+            instruments=instruments,
+            prices=prices,
+            reports={t: tuple((r.event_id, r) for r in rows) for t, rows in _by_ticker(reports).items()},
+            fundamentals={ticker: tuple(rows) for ticker, rows in _by_ticker(accounts).items()},
+            source_names=source_names,
+            versions=versions,
+        ).until(cut, day)
+
+
+def _by_ticker(records: Iterable[_OfTicker]) -> defaultdict[str, list[_OfTicker]]:
+    grouped = defaultdict(list)
+    for record in records:
+        grouped[record.ticker].append(record)
+    return grouped

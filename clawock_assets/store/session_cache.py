@@ -1,0 +1,33 @@
+"""Each calendar's sessions, kept on disk because building them takes pandas and most of a second."""
+
+import io
+import zipfile
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from clawock_assets.domain.market.sessions import Calendar
+from clawock_assets.store.files import write_durably
+from clawock_assets.store.workspace import Workspace
+
+
+def load_calendar(workspace: Workspace, name: str) -> Calendar | None:
+    try:
+        with np.load(io.BytesIO(_path(workspace, name).read_bytes())) as stored:
+            return Calendar(name, str(stored["timezone"]), stored["days"], stored["opens"], stored["closes"])
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        return None
+
+
+def save_calendar(workspace: Workspace, calendar: Calendar) -> None:
+    content = io.BytesIO()
+    np.savez(content, timezone=calendar.timezone, days=calendar.days, opens=calendar.opens, closes=calendar.closes)
+    with suppress(OSError):  # A read-only workspace still works, only slower.
+        write_durably(_path(workspace, calendar.name), content.getvalue())
+
+
+def _path(workspace: Workspace, name: str) -> Path:
+    # A new version of the library knows new holidays.
+    return workspace.data / "sessions" / f"{name.replace('/', '_')}-{version('exchange-calendars')}.npz"

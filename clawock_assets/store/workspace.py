@@ -1,0 +1,136 @@
+"""A workspace is a folder with config/ and data/."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import TypeAdapter
+
+from clawock_assets.domain.core.digests import canonical
+from clawock_assets.domain.core.errors import DamageError, InputError
+from clawock_assets.store.files import write_durably
+from clawock_assets.store.journal import Journal
+from clawock_assets.store.objects import ObjectStore
+from clawock_assets.store.tables import Tables
+from clawock_assets.store.template import DAGSTER_FILES, template_root
+
+FORMAT_VERSION = 1
+INBOXES = ("plans", "bars", "events")
+_DEMO_FILE = "demo.json"
+
+
+@dataclass(frozen=True, slots=True)
+class DemoMarker:
+    """Says that a workspace is a demo, and what it was built from."""
+
+    synthetic: bool
+    last_session: date
+    files_sha256: str | None = None
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def open(cls, root: Path) -> "Workspace":
+        workspace = cls(root.resolve())
+        if not (workspace.config_folder.is_dir() and workspace.data.is_dir()):
+            raise InputError(
+                f"{workspace.root} is not a workspace: it has no config/ and data/. "
+                "Make one with `clawock init DIR`, and name it with --workspace or CLAWOCK_WORKSPACE."
+            )
+        workspace._check_format()
+        return workspace
+
+    @classmethod
+    def create(cls, root: Path) -> "Workspace":
+        """Adds whatever is missing, and overwrites nothing."""
+        workspace, template = cls(root.resolve()), template_root()
+        workspace._check_format()
+        for source in (*(template / "config").glob("*.toml"), *(template / name for name in DAGSTER_FILES)):
+            target = workspace.root / source.relative_to(template)
+            if not target.exists():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source, target)
+        workspace.make_inboxes()
+        if not (workspace.data / ".gitignore").exists():
+            write_durably(workspace.data / ".gitignore", b"*\n!.gitignore\n")
+        workspace.state_format()
+        return workspace
+
+    @property
+    def config_folder(self) -> Path:
+        return self.root / "config"
+
+    @property
+    def data(self) -> Path:
+        return self.root / "data"
+
+    def demo(self) -> DemoMarker | None:
+        marker = self.data / _DEMO_FILE
+        return TypeAdapter(DemoMarker).validate_json(marker.read_bytes()) if marker.exists() else None
+
+    def mark_as_demo(self, marker: DemoMarker) -> None:
+        write_durably(self.data / _DEMO_FILE, canonical(marker))
+
+    @cached_property
+    def tables(self) -> Tables:
+        return Tables(self.data / "tables")
+
+    @cached_property
+    def objects(self) -> ObjectStore:
+        return ObjectStore(self.data / "objects")
+
+    @cached_property
+    def journal(self) -> Journal:
+        return Journal(self.data / "journal.jsonl")
+
+    def inbox(self, kind: str) -> Path:
+        return self.data / "inbox" / kind
+
+    def make_inboxes(self) -> None:
+        for kind in INBOXES:
+            self.inbox(kind).mkdir(parents=True, exist_ok=True)
+
+    def dagster_file(self, name: str) -> Path:
+        own = self.root / name
+        return own if own.exists() else template_root() / name
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Held from reading what is stored to recording what follows from it. It may be nested."""
+        with self._write_lock:
+            self.state_format()
+            yield
+
+    def state_format(self) -> None:
+        if not self._format_file.exists():
+            write_durably(self._format_file, json.dumps({"format_version": FORMAT_VERSION}).encode())
+
+    @cached_property
+    def _write_lock(self) -> FileLock:
+        return FileLock(self.data / "write.lock")
+
+    @property
+    def _format_file(self) -> Path:
+        return self.data / "format.json"
+
+    def _check_format(self) -> None:
+        if not self._format_file.exists():
+            return
+        try:
+            version = int(json.loads(self._format_file.read_bytes())["format_version"])
+        except (ValueError, KeyError, TypeError):
+            raise DamageError(f"{self._format_file} states no format version. Restore it from a backup.") from None
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"{self.data} is in format {version}, written by a newer release; this one reads up to "
+                f"{FORMAT_VERSION}. Upgrade clawock-assets. Nothing was changed."
+            )
