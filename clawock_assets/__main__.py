@@ -1,0 +1,3 @@
+from clawock_assets.cli.main import main
+
+main()

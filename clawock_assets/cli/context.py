@@ -1,0 +1,48 @@
+"""The options that every command shares, and the desk that they lead to."""
+
+import os
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from clawock_assets.domain.core.time import Clock, parse_day
+from clawock_assets.services.desk import WORKSPACE_VARIABLE, Desk
+
+
+@dataclass(slots=True)
+class Invocation:
+    clock: Clock
+    workspace: Path | None = None
+    """As given before the command's name."""
+
+    def root(self, given: Path | None) -> Path | None:
+        variable = os.environ.get(WORKSPACE_VARIABLE)
+        return given or self.workspace or (Path(variable) if variable else None)
+
+
+def open_desk(context: typer.Context, workspace: Path | None) -> Desk:
+    invocation: Invocation = context.obj
+    return Desk.open(invocation.root(workspace) or Path(), invocation.clock)
+
+
+def day_option(flag: str, description: str) -> Any:
+    return typer.Option(flag, help=description, metavar="DATE", parser=lambda text: parse_day(text, flag))
+
+
+def example(*lines: str) -> str:
+    return "\b\nExample:\n" + "\n".join(f"  {line}" for line in lines)
+
+
+def group(description: str, *examples: str) -> typer.Typer:
+    return typer.Typer(help=description, epilog=example(*examples), no_args_is_help=True, rich_markup_mode=None)
+
+
+Workspace = Annotated[
+    Path | None,
+    typer.Option("--workspace", "-w", help=f"The workspace. By default ${WORKSPACE_VARIABLE}, or else this folder."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document instead of tables.")]
+AsOf = Annotated[date | None, day_option("--as-of", "Read nothing after this day.")]

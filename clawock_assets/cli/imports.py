@@ -1,0 +1,175 @@
+"""import bars, actions, events, fundamentals, portfolio and trades."""
+
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from clawock_assets.cli import import_reports
+from clawock_assets.cli.context import Json, Workspace, day_option, example, group, open_desk
+from clawock_assets.cli.output import print_json, progress, say, warn
+from clawock_assets.domain.market.bars import Basis
+from clawock_assets.services import import_actions, import_bars, import_book, import_events
+from clawock_assets.services.intake import ReadOptions
+
+imports = group("Bring in prices, events and your own book.", "clawock import bars prices/")
+app = typer.Typer()
+app.add_typer(imports, name="import")
+
+Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files, or folders of them.")]
+File = Annotated[Path, typer.Argument(metavar="FILE")]
+Ticker = Annotated[str | None, typer.Option(help="The ticker, where the file does not say.")]
+Revise = Annotated[bool, typer.Option("--revise", help="Take values that differ from stored ones. The old are kept.")]
+Encoding = Annotated[str | None, typer.Option(help="The file's encoding, such as gbk.")]
+DateFormat = Annotated[str | None, typer.Option(help="How dates are written, such as %d/%m/%Y.")]
+DecimalMark = Annotated[str | None, typer.Option("--decimal", help="The decimal mark: . or ,")]
+Sheet = Annotated[str | None, typer.Option(help="The workbook's sheet.")]
+
+
+@imports.command(
+    epilog=example("clawock import bars prices/", "clawock import bars export.csv --ticker NVDA --adjustment raw")
+)
+def bars(
+    context: typer.Context,
+    paths: Paths,
+    ticker: Ticker = None,
+    market: Annotated[str | None, typer.Option(help="The market of new tickers, from config/markets.toml.")] = None,
+    adjustment: Annotated[Basis | None, typer.Option(help="What the prices are already adjusted for.")] = None,
+    revise: Revise = False,
+    encoding: Encoding = None,
+    date_format: DateFormat = None,
+    decimal: DecimalMark = None,
+    sheet: Sheet = None,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """Import daily bars. Bad rows are quarantined, and the rest load."""
+    options = import_bars.BarOptions(
+        ticker, market, adjustment, revise, ReadOptions(encoding, date_format, decimal, sheet)
+    )
+    result = import_bars.import_bars(open_desk(context, workspace), paths, options, progress("Reading files"))
+    import_reports.report_bars(result, as_json)
+    raise typer.Exit(1 if result.refused else 0)
+
+
+@imports.command(epilog=example("clawock import actions actions.csv"))
+def actions(
+    context: typer.Context,
+    path: File,
+    revise: Revise = False,
+    encoding: Encoding = None,
+    date_format: DateFormat = None,
+    decimal: DecimalMark = None,
+    sheet: Sheet = None,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """Import splits, dividends and genuine jumps: ticker, ex_date, kind, value."""
+    reading = ReadOptions(encoding, date_format, decimal, sheet)
+    result = import_actions.import_actions(open_desk(context, workspace), path, revise=revise, reading=reading)
+    _finish(
+        result,
+        result.notes,
+        as_json,
+        f"Actions: {result.added} added, {result.revised} revised, {result.unchanged} unchanged.",
+    )
+    if not as_json:
+        import_reports.print_restatement(result.restatement)
+
+
+@imports.command(epilog=example("clawock import events news.csv --ticker NVDA"))
+def events(
+    context: typer.Context,
+    paths: Paths,
+    ticker: Ticker = None,
+    encoding: Encoding = None,
+    date_format: DateFormat = None,
+    decimal: DecimalMark = None,
+    sheet: Sheet = None,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """Import news, filings, earnings and insider trades."""
+    reading = ReadOptions(encoding, date_format, decimal, sheet)
+    import_reports.report_files(
+        import_events.import_events(open_desk(context, workspace), paths, ticker, reading), as_json
+    )
+
+
+@imports.command(epilog=example("clawock import fundamentals accounts.csv"))
+def fundamentals(
+    context: typer.Context,
+    path: File,
+    ticker: Ticker = None,
+    encoding: Encoding = None,
+    date_format: DateFormat = None,
+    decimal: DecimalMark = None,
+    sheet: Sheet = None,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """Import figures from companies' accounts, each with its filing date."""
+    desk, reading = open_desk(context, workspace), ReadOptions(encoding, date_format, decimal, sheet)
+    import_reports.report_files(import_events.import_fundamentals(desk, path, ticker, reading), as_json)
+
+
+@imports.command(epilog=example("clawock import portfolio portfolio.csv --as-of 2024-06-03"))
+def portfolio(
+    context: typer.Context,
+    path: File,
+    as_of: Annotated[date | None, day_option("--as-of", "The day at whose start this was the book.")] = None,
+    encoding: Encoding = None,
+    date_format: DateFormat = None,
+    decimal: DecimalMark = None,
+    sheet: Sheet = None,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """Import the real book: holdings and cash."""
+    reading = ReadOptions(encoding, date_format, decimal, sheet)
+    result = import_book.import_portfolio(open_desk(context, workspace), path, as_of, reading)
+    statement = result.statement
+    cash = ", ".join(f"{amount:,.2f} {currency}" for currency, amount in statement.cash.items()) or "no cash"
+    summary = f"The book at the start of {statement.as_of}: {len(statement.holdings)} holding(s), {cash}."
+    if not statement.dated:
+        summary += " With no --as-of, a first statement is also taken to hold for earlier dates."
+    _finish(
+        result,
+        result.warnings,
+        as_json,
+        summary if result.recorded else f"{summary} It was on record already.",
+    )
+
+
+@imports.command(epilog=example("clawock import trades fills.csv"))
+def trades(
+    context: typer.Context,
+    path: File,
+    encoding: Encoding = None,
+    date_format: DateFormat = None,
+    decimal: DecimalMark = None,
+    sheet: Sheet = None,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """Import what the broker did: date, ticker, action, shares, price."""
+    result = import_book.import_trades(
+        open_desk(context, workspace), path, ReadOptions(encoding, date_format, decimal, sheet)
+    )
+    _finish(
+        result,
+        result.warnings,
+        as_json,
+        f"Trades: {result.added} added, {result.unchanged} on record already.",
+    )
+
+
+def _finish(result: object, warnings: Sequence[str], as_json: bool, summary: str) -> None:
+    for warning in warnings:
+        warn(warning)
+    if as_json:
+        print_json(result)
+    else:
+        say(summary)

@@ -1,0 +1,86 @@
+"""The entry point. A command's module is imported only when that command is wanted."""
+
+import errno
+import importlib
+import io
+import json
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from clawock_assets import __version__
+from clawock_assets.cli.context import Invocation, Workspace, group
+from clawock_assets.cli.output import warn
+from clawock_assets.domain.core.errors import ClawockError, InputError
+from clawock_assets.domain.core.time import Clock, system_clock
+
+_COMMANDS_IN = {
+    "demo": ("demo",),
+    "workspace": ("init", "status", "repair"),
+    "graph": ("run", "up"),
+    "imports": ("import",),
+    "instruments": ("instrument",),
+    "tools": ("tool",),
+    "plans": ("review", "propose", "schema"),
+    "results": ("calls", "shadow", "evaluate-methods"),
+}
+
+
+def build_app(wanted: str | None = None) -> typer.Typer:
+    app = group(
+        "Checks, settles and scores the trades that a model proposes. It never places an order.",
+        "clawock demo",
+        "clawock status --workspace demo",
+    )
+    app.callback()(_before_any_command)
+    modules = [module for module, commands in _COMMANDS_IN.items() if wanted in commands] or _COMMANDS_IN
+    for module in modules:
+        app.add_typer(importlib.import_module(f"clawock_assets.cli.{module}").app)
+    return app
+
+
+def _before_any_command(context: typer.Context, workspace: Workspace = None) -> None:
+    context.obj.workspace = workspace
+
+
+def run(arguments: Sequence[str], clock: Clock = system_clock) -> int:
+    """Returns the exit code."""
+    arguments = _spread(arguments, "--bars")
+    if arguments == ["--version"]:
+        print(f"clawock-assets {__version__}")
+        return 0
+    command = next(iter(arguments[2:] if arguments[:1] in (["--workspace"], ["-w"]) else arguments), None)
+    try:
+        build_app(command)(arguments, prog_name="clawock", obj=Invocation(clock))
+    except SystemExit as done:
+        return int(done.code or 0)
+    except (ClawockError, OSError) as error:
+        message = _explain(error) if isinstance(error, OSError) else str(error)
+        if command == "tool" or "--json" in arguments:
+            print(json.dumps({"error": message}))
+        warn(message, "Error")
+        return 2 if isinstance(error, InputError | OSError) else 1
+    return 0
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # Not every terminal can show Chinese.
+    sys.exit(run(sys.argv[1:]))
+
+
+def _spread(arguments: Sequence[str], flag: str) -> list[str]:
+    """Lets a flag take several values, as a shell's wildcard gives them."""
+    spread: list[str] = []
+    for argument in arguments:
+        if spread[-2:-1] == [flag] and not argument.startswith("-"):
+            spread.append(flag)
+        spread.append(argument)
+    return spread
+
+
+def _explain(error: OSError) -> str:
+    fix = "Free some space and try again." if error.errno == errno.ENOSPC else "Check the path and its permissions."
+    return f"{error.filename or 'The workspace'}: {error.strerror or error}. {fix}"

@@ -1,0 +1,106 @@
+"""review, propose and schema."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from clawock_assets.cli.context import Json, Workspace, example, open_desk
+from clawock_assets.cli.output import label_data, print_json, print_table, say, warn
+from clawock_assets.domain.core.money import figure
+from clawock_assets.domain.facts.real_book import BookKind
+from clawock_assets.domain.proposals.plan import Plan
+from clawock_assets.domain.proposals.records import PlanStatus
+from clawock_assets.services.desk import Desk
+from clawock_assets.services.filing import Review
+from clawock_assets.services.plan_files import read_plans
+from clawock_assets.services.propose import propose_plans, review_document, review_plans
+
+app = typer.Typer()
+
+Plans = Annotated[list[Path], typer.Argument(metavar="PLAN...", help="Files, or folders of them.")]
+Backdated = Annotated[bool, typer.Option("--backdated", help="Take each plan as decided on its own date.")]
+Book = Annotated[
+    BookKind | None,
+    typer.Option(help="Whose cash and shares to hold it to. By default real, or paper when backdated."),
+]
+Encoding = Annotated[str | None, typer.Option(help="The files' encoding, if it is not UTF-8.")]
+
+
+@app.command(epilog=example("clawock review plan.json"))
+def review(
+    context: typer.Context,
+    paths: Plans,
+    backdated: Backdated = False,
+    book: Book = None,
+    encoding: Encoding = None,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """Show every finding on a plan, and store nothing."""
+    desk = open_desk(context, workspace)
+    reviews = review_plans(desk, read_plans(paths, encoding), backdated=backdated, book=book)
+    _report(desk, reviews, as_json, "Not recorded: this was only a review.")
+
+
+@app.command(epilog=example("clawock propose plan.json", "clawock propose old-plans/ --backdated"))
+def propose(
+    context: typer.Context,
+    paths: Plans,
+    backdated: Backdated = False,
+    book: Book = None,
+    encoding: Encoding = None,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """Review plans and record them, refused ones included."""
+    desk = open_desk(context, workspace)
+    reviews = propose_plans(desk, read_plans(paths, encoding), backdated=backdated, book=book)
+    _report(desk, reviews, as_json, "It was on record already, so nothing was added.")
+
+
+@app.command(epilog=example("clawock schema > plan.schema.json"))
+def schema(_as_json: Json = True) -> None:
+    """Print the JSON Schema of a plan."""
+    print_json(Plan.model_json_schema())
+
+
+def _report(desk: Desk, reviews: Sequence[Review], as_json: bool, if_not_recorded: str) -> None:
+    for proposal in (one.proposal for one in reviews):
+        for warning in proposal.warnings:
+            warn(f"{proposal.source}: {warning}")
+    if as_json:
+        print_json({"plans": [review_document(one) for one in reviews]}, synthetic=desk.synthetic)
+    else:
+        label_data(desk)
+        for one in reviews:
+            _print_review(one, if_not_recorded)
+    raise typer.Exit(0 if all(one.proposal.status is PlanStatus.ACCEPTED for one in reviews) else 1)
+
+
+def _print_review(one: Review, if_not_recorded: str) -> None:
+    proposal = one.proposal
+    verdict = "failed" if proposal.failed else f"{proposal.status.replace('_', ' ')}, on the {proposal.book} book"
+    title = f"{proposal.source} ({proposal.date or 'no date'}): {verdict}"
+    if proposal.calls:
+        rows = (
+            (
+                index,
+                call.ticker,
+                call.action,
+                call.shares and figure(call.shares),
+                call.first_session,
+                call.evidence,
+                call.status,
+            )
+            for index, call in enumerate(proposal.calls)
+        )
+        print_table(title, (">#", "Ticker", "Action", ">Shares", "First session", "Evidence", "Status"), rows)
+    else:
+        say(title)
+    for finding in proposal.findings:
+        where = "" if finding.ticker is None else f" (#{finding.index} {finding.ticker})"
+        say(f"  {finding.code}{where}: {finding.message}")
+    if not one.recorded:
+        say(if_not_recorded)

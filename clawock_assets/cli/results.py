@@ -1,0 +1,97 @@
+"""calls, shadow and evaluate-methods."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+import typer
+
+from clawock_assets.cli.context import AsOf, Json, Workspace, example, open_desk
+from clawock_assets.cli.output import label_data, print_json, say
+from clawock_assets.cli.result_tables import method_name, print_books, print_calls, print_scorecard
+from clawock_assets.domain.book.shadow import ShadowBook
+from clawock_assets.domain.market.tickers import ticker_id
+from clawock_assets.domain.proposals.records import DEFAULT_REPLICATE
+from clawock_assets.services import results
+from clawock_assets.services.view import DeskView
+
+app = typer.Typer()
+Method = Annotated[str | None, typer.Option(help="Only this method: the start of its text or of its version.")]
+_NOTHING_YET = "No plan has been filed yet. File one with `clawock propose`."
+
+
+@app.command(epilog=example("clawock calls --ticker NVDA"))
+def calls(
+    context: typer.Context,
+    ticker: Annotated[str | None, typer.Option(help="Only this ticker.")] = None,
+    method: Method = None,
+    superseded: Annotated[
+        bool, typer.Option("--superseded", help="Also calls that were revised before the open.")
+    ] = False,
+    limit: Annotated[int, typer.Option(min=1, help="How many of the latest the table shows. JSON has all.")] = 40,
+    as_of: AsOf = None,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """List every call with its fill and its marks, refused ones too."""
+    view = DeskView(open_desk(context, workspace), as_of)
+    chosen = results.select_calls(view, ticker and ticker_id(ticker), method, superseded=superseded)
+    if as_json:
+        print_json({"calls": [results.call_document(result) for result in chosen]}, synthetic=view.desk.synthetic)
+    elif chosen:
+        label_data(view.desk)
+        print_calls(chosen[-limit:])
+        say(
+            f"The latest {min(limit, len(chosen))} of {len(chosen)}. "
+            "Benefits are before costs; a sale gains when the price falls."
+        )
+    else:
+        say("No call matches." if view.log.calls else _NOTHING_YET)
+
+
+@app.command(epilog=example("clawock shadow", "clawock shadow --method Trend --json"))
+def shadow(
+    context: typer.Context,
+    method: Method = None,
+    replicate: Annotated[str, typer.Option(help="The method's replicate.")] = DEFAULT_REPLICATE,
+    as_of: AsOf = None,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """Compare following the filed calls with leaving the book alone."""
+    view = DeskView(open_desk(context, workspace), as_of)
+    key = results.book_key_matching(view, method, replicate) if method else None
+    if as_json:
+        print_json(results.shadow_document(view, key), synthetic=view.desk.synthetic)
+        return
+    label_data(view.desk)
+    if named := named_books(view, key):
+        print_books(named)
+        say(f"Evidence: {' + '.join(results.evidence_in(view, key)) or 'no filed calls'}. {results.COST_NOTE}")
+    else:
+        say(_NOTHING_YET)
+
+
+def named_books(view: DeskView, only: tuple[str, str] | None = None) -> dict[str, Mapping[str, ShadowBook]]:
+    named: dict[str, Mapping[str, ShadowBook]] = {}
+    for key, author in results.authors(view).items():
+        name = method_name(author) + f" #{author.replicate}" * (author.replicate != DEFAULT_REPLICATE)
+        if only in (None, key):
+            named[f"{name} ({author.method_version[:10]})" if name in named else name] = results.books(view, key)
+    if only is None and len(named) != 1 and (together := results.books(view)):
+        named["All calls together"] = together
+    return named
+
+
+@app.command("evaluate-methods", epilog=example("clawock evaluate-methods"))
+def evaluate_methods(
+    context: typer.Context, as_of: AsOf = None, workspace: Workspace = None, as_json: Json = False
+) -> None:
+    """Score each method: what became of its calls, and what they paid after costs."""
+    view = DeskView(open_desk(context, workspace), as_of)
+    if as_json:
+        print_json(results.score(view), synthetic=view.desk.synthetic, note=results.COST_NOTE)
+    elif view.log.proposals:
+        label_data(view.desk)
+        print_scorecard(results.score(view))
+    else:
+        say(_NOTHING_YET)

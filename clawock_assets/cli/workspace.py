@@ -1,0 +1,68 @@
+"""init, status and repair."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from clawock_assets.cli.context import Json, Workspace, example, open_desk
+from clawock_assets.cli.output import label_data, print_json, print_table, say
+from clawock_assets.services import repair as repairs
+from clawock_assets.services.desk import Desk
+from clawock_assets.services.status import desk_status
+
+app = typer.Typer()
+_NAMED = 8
+
+
+@app.command(epilog=example("clawock init my-desk"))
+def init(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to make it.")],
+    as_json: Json = False,
+) -> None:
+    """Make an empty workspace. Nothing that is already there is overwritten."""
+    root = Desk.create(folder, context.obj.clock).workspace.root
+    if as_json:
+        return print_json({"workspace": str(root)})
+    say(f"{root} is a workspace. Its settings are in config/.")
+    say("Next, from inside it: `clawock import bars PATH`, then `clawock import portfolio FILE --as-of DATE`.")
+    return None
+
+
+@app.command(epilog=example("clawock status --json"))
+def status(context: typer.Context, workspace: Workspace = None, as_json: Json = False) -> None:
+    """Show how fresh and sound the data is, and the next thing to do."""
+    desk = open_desk(context, workspace)
+    state = desk_status(desk)
+    if as_json:
+        return print_json(state)
+    label_data(desk)
+    say(f"Workspace:   {state.workspace}")
+    say(f"Instruments: {state.instruments}")
+    say(f"Book:        {f'as of {state.book_as_of}' if state.book_as_of else 'none recorded'}")
+    say(f"Plans:       {', '.join(f'{count} {name}' for name, count in state.plans.items()) or 'none'}")
+    if state.stale:
+        more = f" and {len(state.stale) - _NAMED} more" * (len(state.stale) > _NAMED)
+        say(f"Stale:       {', '.join(state.stale[:_NAMED])}{more}")
+    if state.freshness:
+        rows = (
+            (name, f.observed_through, f.last_closed_session, f.sessions_behind) for name, f in state.freshness.items()
+        )
+        print_table("Bars", ("Market", "Last bar", "Last close", ">Sessions behind"), rows)
+    for title, found in (("Suspected splits", state.suspects), ("Gaps", state.gaps)):
+        if found:
+            rows_of = ((ticker, len(days), ", ".join(map(str, days[-4:]))) for ticker, days in found.items())
+            print_table(title, ("Ticker", ">Sessions", "Latest"), rows_of)
+    say()
+    say(f"Next: {state.next}")
+    return None
+
+
+@app.command(epilog=example("clawock repair"))
+def repair(context: typer.Context, workspace: Workspace = None, as_json: Json = False) -> None:
+    """Set aside a journal line that a crash left unfinished. Nothing is deleted."""
+    done = repairs.repair(open_desk(context, workspace))
+    if as_json:
+        return print_json({"repairs": done})
+    return say(" ".join(done) or "Nothing needed repair.")

@@ -1,0 +1,9 @@
+"""What Dagster loads: the definitions of the workspace in CLAWOCK_WORKSPACE, or else the current folder."""
+
+import os
+from pathlib import Path
+
+from clawock_assets.defs.build import build_definitions
+from clawock_assets.services.desk import WORKSPACE_VARIABLE, Desk
+
+defs = build_definitions(Desk.open(Path(os.environ.get(WORKSPACE_VARIABLE) or ".")))

@@ -1,0 +1,33 @@
+"""Assembles the definitions for one workspace."""
+
+import warnings
+
+import dagster as dg
+
+from clawock_assets.defs.assets import build_assets
+from clawock_assets.defs.checks import CHECKS
+from clawock_assets.defs.jobs import JOBS
+from clawock_assets.defs.partitions import session_partitions
+from clawock_assets.defs.schedules import build_schedules
+from clawock_assets.defs.sensors import build_plan_sensor
+from clawock_assets.services.desk import Desk
+from clawock_assets.services.graph.run import GraphRun
+from clawock_assets.services.graph.sessions import GraphSessions
+
+
+def build_definitions(desk: Desk) -> dg.Definitions:
+    sessions = GraphSessions.of(desk)
+    run = dg.ResourceDefinition(lambda _: GraphRun(desk.reopened()), description="One reading of the workspace.")
+    # Single-run backfills are marked as beta, and the pinned Dagster says so once for each asset.
+    with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
+        assets = build_assets(session_partitions(sessions))
+    return dg.Definitions(
+        assets=assets,
+        asset_checks=CHECKS,
+        jobs=JOBS,
+        schedules=build_schedules(desk, sessions.first),
+        sensors=[build_plan_sensor(desk)],
+        resources={"run": run},
+        # A process a step would load every table again, at ten times the cost.
+        executor=dg.in_process_executor,
+    )

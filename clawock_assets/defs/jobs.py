@@ -1,0 +1,23 @@
+"""The jobs. A backfill of a partitioned one is a single run, however long its range."""
+
+import dagster as dg
+
+from clawock_assets.services.graph.freshness import FACT_ASSETS
+
+daily = dg.define_asset_job(
+    "daily",
+    selection=dg.AssetSelection.all(),
+    description="The whole graph, for one session or a range of them.",
+)
+freeze_ledger = dg.define_asset_job(
+    "freeze_ledger",
+    selection=dg.AssetSelection.assets(*FACT_ASSETS),
+    description="Takes in what has arrived, and freezes a plan date's facts.",
+)
+review_inbox = dg.define_asset_job(
+    "review_inbox",
+    selection=dg.AssetSelection.assets("proposal_reviews"),
+    description="Reviews and records the plans that wait in the inbox.",
+)
+
+JOBS = [daily, freeze_ledger, review_inbox]

@@ -1,0 +1,30 @@
+"""The sensor that watches data/inbox/plans."""
+
+import dagster as dg
+
+from clawock_assets.defs import jobs
+from clawock_assets.domain.core.digests import digest
+from clawock_assets.services.desk import Desk
+from clawock_assets.services.inbox import collect_plans
+
+CONTENT_TAG = "clawock/plans_sha256"
+_MOST_FAILURES = 3
+
+
+def build_plan_sensor(desk: Desk) -> dg.SensorDefinition:
+    @dg.sensor(job=jobs.review_inbox, minimum_interval_seconds=5, default_status=dg.DefaultSensorStatus.RUNNING)
+    def plan_inbox(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        """Reviews each plan that is dropped in data/inbox/plans, once it has been written in full."""
+        queued = sorted(collect_plans(desk.reopened()))
+        if not queued:
+            return dg.SkipReason("No finished plan is waiting.")
+        content = queued[0] if len(queued) == 1 else digest(queued)
+        attempts = context.instance.get_runs(dg.RunsFilter(tags={CONTENT_TAG: content}))
+        if any(not run.is_finished for run in attempts):
+            return dg.SkipReason("These plans are being reviewed.")
+        if len(attempts) >= _MOST_FAILURES and not any(run.is_success for run in attempts[:_MOST_FAILURES]):
+            return dg.SkipReason("The review failed three times. Mend what its log says, then run `clawock run`.")
+        # Dagster never runs a key twice, so a retry, or the same file dropped again, needs a new one.
+        return dg.RunRequest(run_key=f"{content}:{len(attempts) + 1}", tags={CONTENT_TAG: content})
+
+    return plan_inbox

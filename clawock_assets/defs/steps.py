@@ -1,0 +1,65 @@
+"""What every asset does around its own work: check the range, store the rows, and tell Dagster."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
+from typing import Any
+
+import dagster as dg
+
+from clawock_assets.domain.core.errors import ClawockError
+from clawock_assets.services.graph.run import GraphRun
+from clawock_assets.services.inbox import Taken
+
+
+@contextmanager
+def plain_failures() -> Iterator[None]:
+    try:
+        yield
+    except ClawockError as error:
+        raise dg.Failure(str(error), allow_retries=False) from None
+
+
+def materialize_sessions(context: dg.AssetExecutionContext, run: GraphRun) -> None:
+    keys = context.partition_key_range
+    with plain_failures():
+        span = run.span(date.fromisoformat(keys.start), date.fromisoformat(keys.end))
+        result = run.materialize(context.asset_key.path[-1], context.run.run_id, span)
+    # Dagster keeps one data version for a whole range, so each partition carries our own digest.
+    for partition in result.partitions:
+        metadata = {"sha256": partition.sha256, "dagster/partition_row_count": partition.rows} | _label(run)
+        if partition is result.partitions[-1]:
+            metadata |= _preview(result.preview)
+        context.add_asset_metadata(metadata, partition_key=partition.session.isoformat())
+
+
+def materialize_whole(context: dg.AssetExecutionContext, run: GraphRun) -> None:
+    with plain_failures():
+        result = run.materialize(context.asset_key.path[-1], context.run.run_id)
+    [whole] = result.partitions
+    context.add_asset_metadata(
+        {"sha256": whole.sha256, "dagster/row_count": whole.rows} | _label(run) | _preview(result.preview)
+    )
+
+
+def note_taken(context: dg.AssetExecutionContext, run: GraphRun, taken: Sequence[Taken]) -> None:
+    for file in taken:
+        if file.error:
+            context.log.warning("%r was moved to data/inbox/failed: %s", file.name, file.error)
+        else:
+            context.log.info("Imported %r from the inbox.", file.name)
+    if taken:
+        run.refresh()
+
+
+def _label(run: GraphRun) -> dict[str, Any]:
+    return {"data": "synthetic"} if run.desk.synthetic else {}
+
+
+def _preview(rows: list[dict[str, Any]]) -> dict[str, Any]:
+    """A table's cells are shown as plain text, which Markdown's would not be."""
+    flat = [{key: ", ".join(cell) if isinstance(cell, list) else cell for key, cell in row.items()} for row in rows]
+    if not flat:
+        return {}
+    schema = dg.TableSchema([dg.TableColumn(name) for name in flat[0]])
+    return {"last_rows": dg.MetadataValue.table([dg.TableRecord(row) for row in reversed(flat)], schema)}

@@ -1,0 +1,173 @@
+"""Weighs each batch of bars against what is stored, then records all that was accepted in one go."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+
+from clawock_assets.domain.core.money import figure
+from clawock_assets.domain.core.time import as_date
+from clawock_assets.domain.market.actions import CorporateAction, current_actions
+from clawock_assets.domain.market.bars import Bars, Basis
+from clawock_assets.domain.market.instruments import Instrument
+from clawock_assets.domain.market.overlap import Difference, Overlap, compare_bars, overlaid
+from clawock_assets.domain.market.prices import NO_ROWS
+from clawock_assets.services.intake import Registry, quarantined_rows
+from clawock_assets.sources.bar_files import BarBatch
+from clawock_assets.store.market_tables import (
+    ACTIONS,
+    INSTRUMENTS,
+    QUARANTINE,
+    NewBars,
+    Provenance,
+    QuarantinedRow,
+    append_bars,
+    read_bar_rows,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class TickerImport:
+    ticker: str
+    file: str
+    market: str
+    adjustment: Basis
+    adjustment_reason: str
+    first_session: date | None
+    last_session: date | None
+    quarantined: int
+    quarantine: tuple[QuarantinedRow, ...]
+    added: int = 0
+    unchanged: int = 0
+    revised: int = 0
+    degenerate: int = 0
+    actions: int = 0
+    refused: str | None = None
+    differences: tuple[Difference, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """What one batch adds to the tables."""
+
+    report: TickerImport
+    bars: Bars = NO_ROWS.bars
+    actions: tuple[CorporateAction, ...] = ()
+    instrument: Instrument | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return not (len(self.bars) or self.actions or self.instrument)
+
+
+@dataclass(slots=True)
+class BarIntake:
+    """Use it under the workspace's write lock."""
+
+    registry: Registry
+    revise: bool
+    adjustment: Basis | None
+    _bars: dict[str, Bars] = field(default_factory=dict)
+    _actions: dict[object, CorporateAction] = field(default_factory=dict)
+
+    def load(self, tickers: set[str]) -> None:
+        tables = self.registry.desk.workspace.tables
+        self._bars = {ticker: rows.current().bars for ticker, rows in read_bar_rows(tables, tickers)[0].items()}
+        self._actions = {action.key: action for action in current_actions(ACTIONS.read(tables, tickers)[0])}
+
+    def weigh(self, batch: BarBatch, origin: str) -> Change:
+        """Later batches are weighed against this one too, if it is accepted."""
+        instrument, stored = (
+            self.registry.instrument(batch.ticker),
+            self._bars.get(batch.ticker, NO_ROWS.bars),
+        )
+        overlap = compare_bars(stored, batch.bars)
+        basis, why = self._basis(batch, instrument, stored, overlap)
+        span = [as_date(day) for day in batch.bars.session[[0, -1]]] if len(batch.bars) else [None, None]
+        quarantine = quarantined_rows(batch.ticker, batch.quarantined)
+        report = TickerImport(
+            batch.ticker, origin, instrument.market, basis, why, span[0], span[1], len(quarantine), quarantine
+        )
+        if refusal := self._refusal(batch, instrument, stored, overlap, basis):
+            return Change(replace(report, refused=refusal, differences=overlap.examples))
+
+        revised = (overlap.prices_differ | overlap.volume_differs) & self.revise
+        actions = tuple(
+            action
+            for action in batch.actions
+            if action.key not in self._actions or (self.revise and self._actions[action.key] != action)
+        )
+        bars, listed = batch.bars.take(overlap.added | revised), replace(instrument, adjustment=basis)
+        report = replace(
+            report,
+            added=int(overlap.added.sum()),
+            revised=int(revised.sum()),
+            unchanged=len(batch.bars) - len(bars),
+            degenerate=int(batch.bars.degenerate.sum()),
+            actions=len(actions),
+            differences=overlap.examples,
+            notes=self._notes(batch, overlap),
+        )
+        change = Change(
+            report, bars, actions, None if listed == self.registry.instruments.get(batch.ticker) else listed
+        )
+        self.registry.instruments[batch.ticker], self._bars[batch.ticker] = listed, overlaid(stored, bars)
+        self._actions |= {action.key: action for action in actions}
+        return change
+
+    def commit(self, changes: Sequence[tuple[Change, Provenance]]) -> None:
+        desk = self.registry.desk
+        tables = desk.workspace.tables
+        INSTRUMENTS.append(tables, [(c.instrument, origin) for c, origin in changes if c.instrument])
+        ACTIONS.append(tables, [(action, origin) for c, origin in changes for action in c.actions])
+        QUARANTINE.append(tables, [(row, origin) for c, origin in changes for row in c.report.quarantine])
+        # Bars go last: a crash before this leaves nothing that importing again would skip.
+        append_bars(
+            tables,
+            [NewBars(c.report.ticker, c.bars, desk.calendars[c.report.market], origin) for c, origin in changes],
+        )
+
+    def _basis(self, batch: BarBatch, instrument: Instrument, stored: Bars, overlap: Overlap) -> tuple[Basis, str]:
+        if self.adjustment:
+            return self.adjustment, "given with --adjustment"
+        if not len(stored):
+            return batch.basis, batch.basis_reason
+        # A file can only vouch for the stored bars that it repeats.
+        repeats_all = int((~overlap.added).sum()) == len(stored)
+        if batch.basis is Basis.UNKNOWN or (instrument.adjustment is Basis.UNKNOWN and not repeats_all):
+            return instrument.adjustment, "that of the stored bars"
+        return batch.basis, batch.basis_reason
+
+    def _refusal(
+        self, batch: BarBatch, instrument: Instrument, stored: Bars, overlap: Overlap, basis: Basis
+    ) -> str | None:
+        if not len(batch.bars):
+            return "Every row was quarantined. Check the reasons, and that the market is the right one."
+        if overlap.prices_differ.any() and not self.revise:
+            cause = (
+                f" All by a constant ratio of {figure(overlap.constant_ratio)}: the vendor made a re-adjustment."
+                if overlap.constant_ratio
+                else ""
+            )
+            return (
+                f"{int(overlap.prices_differ.sum())} session(s) disagree with the stored bars.{cause} "
+                "If this file is the right one, import it with --revise; the old values are kept."
+            )
+        if len(stored) and instrument.adjustment not in (basis, Basis.UNKNOWN):
+            vouched = self.adjustment or int((~overlap.added).sum()) == len(stored)
+            if not (self.revise and vouched):
+                return (
+                    f"The stored bars are `{instrument.adjustment}` and these are `{basis}`; a ticker has one basis. "
+                    f"Import the whole history with --revise, or say --adjustment {instrument.adjustment} if so."
+                )
+        return None
+
+    def _notes(self, batch: BarBatch, overlap: Overlap) -> tuple[str, ...]:
+        notes = []
+        if overlap.volume_differs.any() and not self.revise:
+            notes.append(
+                f"{int(overlap.volume_differs.sum())} volume(s) differ from the stored ones; --revise takes them."
+            )
+        if self.adjustment and batch.basis not in (self.adjustment, Basis.UNKNOWN):
+            notes.append(f"The file looks `{batch.basis}`, not `{self.adjustment}`: {batch.basis_reason}")
+        return tuple(notes)

@@ -1,0 +1,177 @@
+"""Reviews plans and records them. Every plan comes through here: from the command line, the inbox or code."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from clawock_assets.domain.book.execution import can_still_trigger
+from clawock_assets.domain.core.digests import make_id, sha256
+from clawock_assets.domain.core.errors import DamageError
+from clawock_assets.domain.facts.ledger import FactLedger
+from clawock_assets.domain.facts.market_view import Cut
+from clawock_assets.domain.facts.real_book import BookKind
+from clawock_assets.domain.facts.receipts import replay_issues
+from clawock_assets.domain.market.portfolio import Side
+from clawock_assets.domain.proposals.log import Standing
+from clawock_assets.domain.proposals.parsing import FailedPlan, ParsedPlan
+from clawock_assets.domain.proposals.plan import Authorship
+from clawock_assets.domain.proposals.records import Call, PlanStatus, Proposal
+from clawock_assets.domain.review.case import Case, CitedReceipt, Order
+from clawock_assets.domain.review.orders import author_of, sized_order, timed_orders
+from clawock_assets.domain.review.verdict import judge
+from clawock_assets.services.ledgers import BookKey, Ledgers, keep_ledger
+from clawock_assets.services.plan_files import Submission
+from clawock_assets.services.receipts import load_receipt
+from clawock_assets.services.view import DeskView
+from clawock_assets.store.entries import PROPOSAL
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    proposal: Proposal
+    recorded: bool
+    """False for a trial review, and for a plan that was on record already."""
+
+
+class Filing:
+    """When it records, use it under the workspace's write lock, on a view taken inside that lock."""
+
+    def __init__(
+        self,
+        view: DeskView,
+        *,
+        backdated: bool = False,
+        book: BookKind | None = None,
+        record: bool = True,
+        run_id: str | None = None,
+    ) -> None:
+        self.view, self.ledgers = view, Ledgers(view)
+        self._backdated, self._record, self._run_id = backdated, record, run_id
+        self._book = book or (BookKind.PAPER if backdated else BookKind.REAL)
+
+    def file_all(self, submissions: Sequence[Submission]) -> list[Review]:
+        """In date order, so that each plan is held to the book that the earlier ones left."""
+        ordered = sorted(submissions, key=lambda one: one.order)
+        plans = [(one.parsed, self._filed_at(one)) for one in ordered if isinstance(one.parsed, ParsedPlan)]
+        self.ledgers.expect(self._timed(parsed, filed_at)[1] for parsed, filed_at in plans)
+        return [self.file(submission) for submission in ordered]
+
+    def file(self, submission: Submission) -> Review:
+        parsed, log = submission.parsed, self.view.log
+        before = log.standing_review(parsed.plan_id)
+        if before and before.status is PlanStatus.ACCEPTED:
+            return Review(before, recorded=False)
+        proposal, ledgers = (
+            self._failure(submission, parsed) if isinstance(parsed, FailedPlan) else self._review(submission, parsed)
+        )
+        if before and before.review_id == proposal.review_id:
+            return Review(before, recorded=False)
+        proposal = replace(proposal, warnings=(*proposal.warnings, *self._revision_notes(proposal)))
+        if self._record:
+            desk = self.view.desk
+            desk.workspace.objects.put(submission.name, submission.content)
+            for ledger in ledgers:
+                keep_ledger(desk, ledger)
+            desk.workspace.journal.append(PROPOSAL, proposal, desk.clock())
+        log.add(proposal)
+        return Review(proposal, self._record)
+
+    def _filed_at(self, submission: Submission) -> datetime:
+        return submission.received_at or self.view.desk.clock()
+
+    def _timed(self, parsed: ParsedPlan, filed_at: datetime) -> tuple[list[Order], Cut]:
+        plan = parsed.plan
+        orders = timed_orders(plan, self.view.data, filed_at, self._backdated, self.view.cutoff(plan.date))
+        return orders, self.ledgers.cut(plan.date, min((order.decided_at for order in orders), default=filed_at))
+
+    def _failure(self, submission: Submission, failed: FailedPlan) -> tuple[Proposal, list[FactLedger]]:
+        proposal = Proposal(
+            review_id=make_id("rev", (failed.plan_id, failed.findings)),
+            plan_id=failed.plan_id,
+            source=submission.name,
+            raw_sha256=sha256(submission.content),
+            filed_at=self._filed_at(submission),
+            backdated=self._backdated,
+            date=failed.day,
+            author=author_of(failed.author or Authorship()),
+            status=PlanStatus.REFUSED,
+            findings=failed.findings,
+            failed=True,
+            run_id=self._run_id,
+        )
+        return proposal, []
+
+    def _review(self, submission: Submission, parsed: ParsedPlan) -> tuple[Proposal, list[FactLedger]]:
+        filed_at, author = self._filed_at(submission), author_of(parsed.plan)
+        orders, cut = self._timed(parsed, filed_at)
+        paper = self._book is BookKind.PAPER
+        by_book: defaultdict[BookKey | None, list[Order]] = defaultdict(list)
+        for order in orders:
+            by_book[order.author.book_key if paper else None].append(order)
+        if not orders:
+            by_book[author.book_key if paper else None] = []
+        cases = [self._case(self.ledgers.build(cut, key), of_book, filed_at) for key, of_book in by_book.items()]
+        verdict, ledgers = judge(cases, self.view.desk.config.desk.models), [case.ledger for case in cases]
+        outline = [(call.decision_id, call.first_session, call.evidence) for call in verdict.calls]
+        proposal = Proposal(
+            review_id=make_id("rev", (parsed.plan_id, [one.ledger_id for one in ledgers], verdict.findings, outline)),
+            plan_id=parsed.plan_id,
+            source=submission.name,
+            raw_sha256=sha256(submission.content),
+            filed_at=filed_at,
+            backdated=self._backdated,
+            date=parsed.plan.date,
+            author=orders[0].author if orders else author,
+            status=verdict.status,
+            findings=verdict.findings,
+            warnings=parsed.warnings,
+            book=self._book,
+            ledger_id=ledgers[0].ledger_id,
+            source_versions=self.view.data.versions,
+            calls=verdict.calls,
+            run_id=self._run_id,
+        )
+        return proposal, ledgers
+
+    def _case(self, ledger: FactLedger, orders: Sequence[Order], filed_at: datetime) -> Case:
+        data = self.view.data
+        cited = {receipt_id: self._cited(receipt_id) for order in orders for receipt_id in order.decision.tool_receipts}
+        return Case(
+            ledger=ledger,
+            orders=tuple(sized_order(order, ledger, data) for order in orders),
+            filed_at=filed_at,
+            backdated=self._backdated,
+            data=data,
+            receipts={receipt_id: found for receipt_id, found in cited.items() if found},
+            open_adds=tuple(call for order in orders if order.side is Side.BUY for call in self._open_adds(order)),
+        )
+
+    def _cited(self, receipt_id: str) -> CitedReceipt | None:
+        try:
+            receipt = load_receipt(self.view.desk, receipt_id)
+        except DamageError:
+            return CitedReceipt(None, ("Its stored bytes were altered.",))
+        return CitedReceipt(receipt, tuple(replay_issues(receipt, self.view.data))) if receipt else None
+
+    def _open_adds(self, order: Order) -> Iterator[Call]:
+        filed = self.view.log.filed_in(order.author.book_key)
+        adds = [
+            c
+            for c in filed
+            if c.ticker == order.ticker and c.action.side is Side.BUY and c.decided_at <= order.decided_at
+        ]
+        for call, outcome in zip(adds, self.ledgers.outcomes(adds), strict=True):
+            if can_still_trigger(call, outcome, self.view.data.calendar_of(call.ticker), order.decided_at):
+                yield call
+
+    def _revision_notes(self, proposal: Proposal) -> Iterator[str]:
+        for logged in self.view.log.changes(proposal):
+            call = logged.call
+            if logged.standing is Standing.SUPERSEDED:
+                yield f"This replaces the earlier {call.action} of {call.ticker} for {call.plan_date}."
+            elif logged.standing is Standing.LATE_REVISION:
+                yield (
+                    f"The {call.action} of {call.ticker} revises a call whose session has opened. It is recorded, but "
+                    "the earlier call is the one that counts. To score both, give this plan its own `replicate`."
+                )

@@ -1,0 +1,1 @@
+"""What the asset graph does, with no Dagster in it."""

@@ -1,0 +1,45 @@
+"""Decides which sessions `clawock run` runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from clawock_assets.services import inbox
+from clawock_assets.services.desk import Desk
+from clawock_assets.services.graph.freshness import out_of_date
+from clawock_assets.services.graph.sessions import GraphSessions
+from clawock_assets.services.view import DeskView
+
+
+@dataclass(frozen=True, slots=True)
+class Pending:
+    sessions: Sequence[date]
+    warnings: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
+class RunReport:
+    run_id: str | None = None
+    first_session: date | None = None
+    last_session: date | None = None
+    sessions: int = 0
+    warnings: Sequence[str] = ()
+    ok: bool = True
+    """False if a file in the inbox was refused, or a check found something stored to have been altered."""
+
+
+def pending_run(desk: Desk, first: date | None = None, last: date | None = None) -> Pending:
+    """The sessions asked for, or those that are out of date. The inbox comes first, since it changes which are."""
+    if first or last:
+        GraphSessions.of(desk).span(first or date.min, last or desk.today(), desk.today())
+    taken = [*inbox.take_bars(desk), *inbox.take_events(desk)]
+    warnings = [f"{file.name} was moved to data/inbox/failed: {file.error}" for file in taken if file.error]
+    graph, view = GraphSessions.of(desk), DeskView(desk)
+    if first:
+        observed = view.data.last_session or first
+        last = last or min(desk.today(), graph.after(max(observed, first)))
+        return Pending(graph.span(first, last, desk.today()).sessions, warnings)
+    stale = [session for session in out_of_date(view) if session <= (last or date.max)]
+    if not stale and (last or inbox.collect_plans(desk)):
+        stale = graph.between(date.min, last or desk.today())[-1:]
+    return Pending(graph.between(stale[0], stale[-1]) if stale else [], warnings)

@@ -1,0 +1,92 @@
+"""What a row of each derived table is."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+
+
+@dataclass(frozen=True, slots=True)
+class EventRow:
+    session: date
+    ticker: str
+    event_id: str
+    known_at: datetime
+    type: str
+    title: str
+    source: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class LedgerRow:
+    session: date
+    ledger_id: str
+    cutoff: datetime
+    tickers: int
+    stale_tickers: tuple[str, ...]
+    held_tickers: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ReviewRow:
+    review_id: str
+    plan_date: date | None
+    source: str
+    method_version: str
+    status: str
+    failed: bool
+    filed: int
+    refused: int
+    codes: tuple[str, ...]
+    first_finding: str | None
+    ledger_id: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class SettlementRow:
+    session: date
+    decision_id: str
+    ticker: str
+    action: str
+    review_status: str
+    event: str
+    reason: str | None
+    price: float | None = None
+    benefit_pct: float | None = None
+    excess_pct: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ShadowRow:
+    session: date
+    currency: str
+    method_version: str | None
+    replicate: str | None
+    equity: float | None
+    buy_and_hold: float | None
+    cash: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class ReceiptRow:
+    receipt_id: str
+    status: str
+    expression: str | None
+    as_of: date | None
+    value: float | None
+    unit: str | None
+    issues: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class ScoreRow:
+    method_version: str
+    method: str | None
+    evidence: str
+    currency: str
+    filed: int
+    refused: int
+    settled: int
+    would_have_filled: int
+    episodes_t5: int
+    net_t1_pct: float | None
+    net_t5_pct: float | None
+    net_t5_with_would_have_filled_pct: float | None

@@ -1,0 +1,69 @@
+"""One run of the graph. Its steps share one reading of the workspace, so each builds on the one before.
+
+A step never takes a derived table on trust: run alone, it works out what it needs from the bars and the
+journal. That is why any range, in any order, gives the same rows.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+from clawock_assets.services.desk import Desk
+from clawock_assets.services.graph import fact_rows, result_rows
+from clawock_assets.services.graph.fingerprints import Fingerprints
+from clawock_assets.services.graph.sessions import GraphSessions
+from clawock_assets.services.view import DeskView
+from clawock_assets.store.derived import WHOLE, Partition, Rows, Span, store_partitions
+
+_ROWS_OF: dict[str, Callable[[DeskView, Span], Rows]] = {
+    "bars": fact_rows.bar_rows,
+    "events": fact_rows.event_rows,
+    "factors": fact_rows.factor_rows,
+    "fact_ledger": fact_rows.ledger_rows,
+    "proposal_reviews": result_rows.review_rows,
+    "settlements": result_rows.settlement_rows,
+    "shadow_book": result_rows.shadow_rows,
+    "compute_receipts": result_rows.receipt_rows,
+    "scorecard": result_rows.score_rows,
+}
+_IMPORTED = ("bars", "events")
+_PREVIEW_ROWS = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Materialized:
+    partitions: list[Partition]
+    preview: list[dict[str, Any]]
+    """The last few rows."""
+
+
+class GraphRun:
+    def __init__(self, desk: Desk) -> None:
+        self.desk = desk
+
+    @cached_property
+    def view(self) -> DeskView:
+        return DeskView(self.desk)
+
+    @cached_property
+    def _fingerprints(self) -> Fingerprints:
+        return Fingerprints(self.view)
+
+    def refresh(self) -> None:
+        """Called by a step that has taken something new in."""
+        vars(self).pop("view", None)
+        vars(self).pop("_fingerprints", None)
+
+    def span(self, first: date, last: date) -> Span:
+        return GraphSessions.of(self.desk).span(first, last, self.desk.today())
+
+    def materialize(self, asset: str, run_id: str, span: Span | None = None) -> Materialized:
+        inputs = self._fingerprints.of_sessions(span.sessions) if span else [self._fingerprints.of_everything()]
+        rows, workspace = _ROWS_OF[asset](self.view, span or WHOLE), self.desk.workspace
+        with workspace.writing():
+            stored = store_partitions(
+                workspace.tables, asset, span or WHOLE, rows, inputs, run_id, derived=asset not in _IMPORTED
+            )
+        return Materialized(stored, rows.last(_PREVIEW_ROWS))

@@ -1,0 +1,51 @@
+"""When the daily runs are due. Dagster's own partition schedules ask for the next session on a holiday."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+
+from clawock_assets.domain.core.time import as_datetime
+from clawock_assets.services.desk import Desk
+from clawock_assets.services.graph.freshness import FACT_ASSETS, SESSION_ASSETS, out_of_date
+from clawock_assets.services.graph.sessions import GraphSessions
+from clawock_assets.services.view import DeskView
+
+_A_YEAR = 260
+
+
+@dataclass(frozen=True, slots=True)
+class Due:
+    first: date
+    last: date
+
+
+@dataclass(frozen=True, slots=True)
+class NotDue:
+    reason: str
+
+
+def close_ticks(desk: Desk, market: str) -> list[time]:
+    """The local times at which to look: after the usual close, and after each early one."""
+    calendar, delay = desk.calendars[market], timedelta(minutes=desk.config.desk.minutes_after_close)
+    today = calendar.index_from(desk.today())
+    closes = calendar.closes[max(0, today - _A_YEAR) : today + _A_YEAR]
+    return sorted({(as_datetime(close) + delay).astimezone(calendar.zone).time() for close in closes})
+
+
+def due_after_close(desk: Desk, market: str, tick: datetime) -> Due | NotDue:
+    calendar, delay = desk.calendars[market], timedelta(minutes=desk.config.desk.minutes_after_close)
+    day = (tick - delay).astimezone(calendar.zone).date()
+    if not calendar.is_session(day):
+        return NotDue(f"{market} is shut on {day}.")
+    if (close := calendar.close_of(day)) + delay != tick:
+        return NotDue(f"{market} closes at {close.astimezone(calendar.zone):%H:%M} on {day}; another tick runs it.")
+    return _catching_up(desk, day, SESSION_ASSETS)
+
+
+def due_at_cutoff(desk: Desk, tick: datetime) -> Due | NotDue:
+    return _catching_up(desk, tick.date(), FACT_ASSETS)
+
+
+def _catching_up(desk: Desk, day: date, assets: tuple[str, ...]) -> Due | NotDue:
+    if not GraphSessions.of(desk).between(day, day):
+        return NotDue(f"{day} is not a weekday on which any market is open.")
+    return Due(min([day, *out_of_date(DeskView(desk), assets)]), day)

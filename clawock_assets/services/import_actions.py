@@ -1,0 +1,73 @@
+"""Imports splits, dividends, and the user's word that a jump was a real move."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from clawock_assets.domain.core.errors import RefusalError
+from clawock_assets.domain.core.money import figure
+from clawock_assets.domain.market.actions import ActionKind, CorporateAction, current_actions
+from clawock_assets.domain.market.bars import FLOAT_NOISE, Basis
+from clawock_assets.domain.market.data import MarketData
+from clawock_assets.services.desk import Desk
+from clawock_assets.services.intake import ReadOptions, Registry, keep_original, read_file
+from clawock_assets.services.restatement import Restatement, Watch
+from clawock_assets.sources.action_files import read_actions
+from clawock_assets.store.market_tables import ACTIONS
+
+
+@dataclass(frozen=True, slots=True)
+class ActionImport:
+    added: int
+    unchanged: int
+    revised: int
+    notes: tuple[str, ...]
+    restatement: Restatement
+
+
+def import_actions(desk: Desk, path: Path, *, revise: bool = False, reading: ReadOptions | None = None) -> ActionImport:
+    file, reading = read_file(path), reading or ReadOptions()
+    actions = current_actions(read_actions(file, options=reading))
+    with desk.workspace.writing():
+        registry = Registry.load(desk)
+        tickers = {registry.registered(action.ticker).ticker for action in actions}
+        stored = {action.key: action for action in current_actions(ACTIONS.read(desk.workspace.tables, tickers)[0])}
+        added = [action for action in actions if action.key not in stored]
+        revised = [action for action in actions if action.key in stored and _differs(stored[action.key], action)]
+        if revised and not revise:
+            shown = "; ".join(
+                f"{new.ticker} {new.kind} of {new.ex_date} is stored as {figure(stored[new.key].value or 0)}, "
+                f"not {figure(new.value or 0)}"
+                for new in revised[:5]
+            )
+            raise RefusalError(f"{file.name}: {shown}. Nothing was imported. If the file is right, add --revise.")
+        watch = Watch(desk)
+        if added or revised:
+            provenance = keep_original(desk, "actions", file, reading, revise=revise)
+            ACTIONS.append(desk.workspace.tables, [(action, provenance) for action in added + revised])
+        restatement = watch.restatement()
+    data = desk.reader.read(desk.clock(), tickers=tickers, prices_only=True)
+    notes = dict.fromkeys(filter(None, (_note(action, data) for action in actions)))
+    return ActionImport(len(added), len(actions) - len(added) - len(revised), len(revised), tuple(notes), restatement)
+
+
+def _differs(stored: CorporateAction, new: CorporateAction) -> bool:
+    return abs((stored.value or 0) - (new.value or 0)) > FLOAT_NOISE * (stored.value or 0)
+
+
+def _note(action: CorporateAction, data: MarketData) -> str | None:
+    """Says when an action is recorded and yet changes nothing."""
+    history = data.history(action.ticker)
+    session = data.calendar_of(action.ticker).session_from(action.ex_date)
+    if action.kind is ActionKind.SPLIT and any(s.session == session and not s.applied for s in history.splits):
+        return (
+            f"{action.ticker}'s prices do not jump by {figure(action.value or 0)} on {session}, so they already "
+            "allow for that split and it is not applied again. If they are as traded, check the date and the ratio."
+        )
+    if action.kind is ActionKind.DIVIDEND and history.basis is Basis.TOTAL:
+        return f"{action.ticker}'s prices already allow for dividends, so none is applied again."
+    if action.kind is ActionKind.DIVIDEND and history.basis is Basis.UNKNOWN:
+        return (
+            f"{action.ticker}'s basis is unknown, so its dividends are not applied. "
+            "Import its bars again with --adjustment to say what they are."
+        )
+    return None

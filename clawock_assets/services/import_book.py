@@ -1,0 +1,159 @@
+"""Imports the real book: a statement of holdings and cash, and the trades made since."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from pathlib import Path
+from typing import TypeVar
+
+from clawock_assets.domain.core.errors import InputError, RefusalError
+from clawock_assets.domain.core.money import figure
+from clawock_assets.domain.facts.book_checks import statement_warnings, trade_warnings
+from clawock_assets.domain.facts.real_book import RealBook, Recorded, Statement
+from clawock_assets.domain.market.data import MarketData
+from clawock_assets.domain.market.instruments import Instrument
+from clawock_assets.domain.market.markets import implied_market
+from clawock_assets.domain.market.portfolio import Deposit, Trade
+from clawock_assets.services.desk import Desk
+from clawock_assets.services.intake import ReadOptions, Registry, keep_original, read_file
+from clawock_assets.services.view import DeskView
+from clawock_assets.sources.portfolio_files import PortfolioFile, read_portfolio
+from clawock_assets.sources.trade_files import read_trades
+from clawock_assets.store.entries import BOOK_CHANGE, BookChange
+from clawock_assets.store.market_tables import INSTRUMENTS, LAST_ENTRY
+
+_Movement = TypeVar("_Movement", Trade, Deposit)
+_A_DAY = timedelta(days=1)
+
+
+@dataclass(frozen=True, slots=True)
+class PortfolioImport:
+    statement: Statement
+    recorded: bool
+    trades: int
+    deposits: int
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class TradeImport:
+    added: int
+    unchanged: int
+    warnings: tuple[str, ...]
+
+
+def import_portfolio(
+    desk: Desk, path: Path, as_of: date | None = None, reading: ReadOptions | None = None
+) -> PortfolioImport:
+    file, reading = read_file(path), reading or ReadOptions()
+    stated = read_portfolio(file, options=reading)
+    _check_currencies(desk, stated, file.name)
+    with desk.workspace.writing():
+        view = DeskView(desk)
+        changed = list(_changed_instruments(stated, view.data, file.name))
+        data = replace(view.data, instruments={**view.data.instruments, **{one.ticker: one for one in changed}})
+        statement = _statement(stated, as_of or desk.today(), as_of is not None, data)
+        trades = _not_yet_recorded(stated.trades, (trade.record for trade in view.real_book.trades))
+        deposits = _not_yet_recorded(stated.deposits, view.real_book.deposits)
+        current = view.real_book.statement_for(statement.as_of)
+        is_new = current is None or current.record != statement
+        if recorded := bool(is_new or changed or trades or deposits):
+            provenance = keep_original(desk, "portfolio", file, reading, as_of=as_of)
+            INSTRUMENTS.append(desk.workspace.tables, [(instrument, provenance) for instrument in changed])
+            change = BookChange(provenance.entry, statement if is_new else None, trades, deposits)
+            desk.workspace.journal.append(BOOK_CHANGE, change, desk.clock())
+    warnings = (*statement_warnings(statement, data), *trade_warnings(trades, data))
+    return PortfolioImport(statement, recorded, len(trades), len(deposits), warnings)
+
+
+def import_trades(desk: Desk, path: Path, reading: ReadOptions | None = None) -> TradeImport:
+    file, reading = read_file(path), reading or ReadOptions()
+    registry = Registry.load(desk)
+    listed = read_trades(file, calendar_of=registry.calendar_of_registered, options=reading)
+    for trade in listed:
+        registry.registered(trade.ticker)
+        if trade.day > desk.today() + _A_DAY:  # Asia's today can be tomorrow in UTC.
+            raise InputError(f"{file.name}: a trade in {trade.ticker} is dated {trade.day}, in the future. Correct it.")
+    with desk.workspace.writing():
+        view = DeskView(desk)
+        trades = _not_yet_recorded(listed, (trade.record for trade in view.real_book.trades))
+        if trades:
+            _check_inventory(view.real_book, trades, view.data, file.name)
+            provenance = keep_original(desk, "trades", file, reading)
+            desk.workspace.journal.append(BOOK_CHANGE, BookChange(provenance.entry, trades=trades), desk.clock())
+    return TradeImport(len(trades), len(listed) - len(trades), tuple(trade_warnings(trades, view.data)))
+
+
+def _check_currencies(desk: Desk, stated: PortfolioFile, name: str) -> None:
+    known = {market.currency for market in desk.config.markets.values()}
+    if strange := sorted({*stated.cash, *(deposit.currency for deposit in stated.deposits)} - known):
+        raise InputError(
+            f"{name}: no market trades in {', '.join(strange)}. Add one to config/markets.toml, or drop that cash."
+        )
+
+
+def _changed_instruments(stated: PortfolioFile, data: MarketData, name: str) -> Iterator[Instrument]:
+    for ticker in sorted({*(held.ticker for held in stated.holdings), *(trade.ticker for trade in stated.trades)}):
+        currency = stated.currencies.get(ticker)
+        by_currency = [key for key, market in data.markets.items() if market.currency == currency]
+        before = data.instruments.get(ticker)
+        market = before.market if before else implied_market(ticker, data.markets) or next(iter(by_currency), None)
+        if market is None:
+            raise InputError(f"{name}: the market of {ticker} is not known. Import its bars first, with --market.")
+        if currency not in (None, data.markets[market].currency):
+            raise InputError(
+                f"{name}: {ticker} is listed under {currency} and trades in {data.markets[market].currency}. "
+                "Move it to that book; if its market is wrong, import its bars first, with --market."
+            )
+        after = before or Instrument(ticker, market)
+        after = replace(after, lot_size=stated.lot_sizes.get(ticker, after.lot_size))
+        if after != before:
+            yield after
+
+
+def _statement(stated: PortfolioFile, as_of: date, dated: bool, data: MarketData) -> Statement:
+    """A file's shares and cash are those after the movements that it lists. Any from `as_of` on are undone."""
+    after = max(
+        [
+            as_of,
+            *(movement.day + _A_DAY for movement in stated.trades),
+            *(d.day + _A_DAY for d in stated.deposits),
+        ]
+    )
+    closing = Recorded(LAST_ENTRY, Statement(after, False, stated.holdings, stated.cash))
+    trades = tuple(Recorded(LAST_ENTRY, trade) for trade in stated.trades)
+    book = RealBook((closing,), trades, stated.deposits).at(as_of, data)
+    if short := [ticker for ticker, held in book.holdings.items() if held.shares < 0]:
+        raise InputError(
+            f"The trades listed for {', '.join(short)} buy more than the shares that are stated. "
+            "`shares` must be the holding after them."
+        )
+    # Through the journal's JSON and back, so that importing the file again finds it unchanged.
+    holdings = tuple(replace(h, cost_basis=h.cost_basis and round(h.cost_basis, 8)) for h in book.holdings.values())
+    return Statement(as_of, dated, holdings, dict(book.cash))
+
+
+def _not_yet_recorded(listed: Sequence[_Movement], recorded: Iterable[_Movement]) -> tuple[_Movement, ...]:
+    """Exports overlap, and yet two identical trades in one export are two trades."""
+
+    def key(movement: _Movement) -> object:
+        return replace(movement, fees=None, decision_id=None) if isinstance(movement, Trade) else movement
+
+    seen, new = Counter(map(key, recorded)), []
+    for movement in listed:
+        seen[key(movement)] -= 1
+        if seen[key(movement)] < 0:
+            new.append(movement)
+    return tuple(new)
+
+
+def _check_inventory(book: RealBook, trades: Sequence[Trade], data: MarketData, name: str) -> None:
+    last = max(trade.day for trade in trades)
+    after = replace(book, trades=(*book.trades, *(Recorded(LAST_ENTRY, trade) for trade in trades)))
+    for held in after.at(last + _A_DAY, data).holdings.values():
+        if held.shares < 0:
+            raise RefusalError(
+                f"{name}: these trades would leave {figure(held.shares)} {held.ticker} by {last}, and there are no "
+                "shorts. Nothing was imported. Add the missing trades, or import the portfolio as of an earlier date."
+            )

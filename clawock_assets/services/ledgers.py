@@ -1,0 +1,122 @@
+"""Builds fact ledgers on the real book or a method's paper book, and keeps the ones that were used."""
+
+import json
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime, timedelta
+from typing import Any
+
+from clawock_assets.domain.book.outcomes import Outcome
+from clawock_assets.domain.book.shadow import paper_book
+from clawock_assets.domain.book.simulation import Opening
+from clawock_assets.domain.core.digests import digest_in, plain
+from clawock_assets.domain.core.errors import InputError, RefusalError, quoted
+from clawock_assets.domain.facts.ledger import LEDGER_PREFIX, FactLedger
+from clawock_assets.domain.facts.ledger_builder import build_ledger
+from clawock_assets.domain.facts.market_view import Cut, MarketView, market_views
+from clawock_assets.domain.facts.real_book import Book, BookKind
+from clawock_assets.domain.proposals.methods import method_named
+from clawock_assets.domain.proposals.records import DEFAULT_REPLICATE, Call
+from clawock_assets.domain.review.rules import authorization
+from clawock_assets.services.desk import Desk
+from clawock_assets.services.view import DeskView
+
+BookKey = tuple[str, str]
+_CUTS_AT_ONCE = 64
+
+
+class Ledgers:
+    def __init__(self, view: DeskView) -> None:
+        self.view = view
+        self._authorization, self._synthetic = authorization(), view.desk.synthetic
+        self._expected: dict[Cut, None] = {}
+        self._market_views: dict[Cut, MarketView] = {}
+        self._outcomes: dict[tuple[str, date | None], Outcome] = {}
+        self._latest: tuple[Cut, Book, FactLedger] | None = None
+
+    def cut(self, day: date, decided_at: datetime | None = None) -> Cut:
+        """A ledger never holds anything that came after the decision, or after this moment."""
+        return Cut(day, min(self.view.cutoff(day), decided_at or self.view.now, self.view.now))
+
+    def expect(self, cuts: Iterable[Cut]) -> None:
+        """Says which cuts will be asked for, in order, so that their indicators are computed together."""
+        self._expected = dict.fromkeys(cuts)
+
+    def build(self, cut: Cut, paper_of: BookKey | None = None) -> FactLedger:
+        """On the real book, or on that method and replicate's paper book."""
+        book, kind = (
+            (self._paper_book(cut, paper_of), BookKind.PAPER) if paper_of else (self._real_book(cut), BookKind.REAL)
+        )
+        # A plan is nearly always reviewed against the ledger that it has just been written from.
+        if not (self._latest and self._latest[:2] == (cut, book) and self._latest[2].book.kind is kind):
+            ledger = build_ledger(self._market_view(cut), book, kind, self._authorization, synthetic=self._synthetic)
+            self._latest = (cut, book, ledger)
+        return self._latest[2]
+
+    def outcomes(self, calls: Sequence[Call]) -> list[Outcome]:
+        """Settled against all the bars. Use only what was decided by the cut: that part depends on nothing later."""
+        keys = [(call.decision_id, call.first_session) for call in calls]
+        new = {key: call for key, call in zip(keys, calls, strict=True) if key not in self._outcomes}
+        self._outcomes.update(zip(new, self.view.settler.settle(list(new.values())), strict=True))
+        return [self._outcomes[key] for key in keys]
+
+    def _market_view(self, cut: Cut) -> MarketView:
+        if cut not in self._market_views:
+            upcoming = list(self._expected)
+            cuts = upcoming[upcoming.index(cut) :][:_CUTS_AT_ONCE] if cut in self._expected else [cut]
+            self._market_views = {view.cut: view for view in market_views(self.view.data, cuts, self.view.factors)}
+        return self._market_views[cut]
+
+    def _real_book(self, cut: Cut) -> Book:
+        return self.view.real_book.at(cut.day, self.view.data, before=cut.at.date() + timedelta(days=1))
+
+    def _paper_book(self, cut: Cut, key: BookKey) -> Book:
+        view, first = self.view, self.view.log.first_date(key)
+        if first is None or first >= cut.day:
+            return self._real_book(cut)
+        calls = [call for call in view.log.filed_in(key) if call.shares]
+        closed = {name: calendar.last_closed(cut.at) or date.min for name, calendar in view.data.calendars.items()}
+        settled = list(zip(calls, self.outcomes(calls), strict=True))
+        return paper_book(view.settler, opening_on(view, first), settled, closed, cut.day)
+
+
+def opening_on(view: DeskView, day: date) -> Opening:
+    return Opening(day, view.real_book.at(day, view.data), view.real_book.deposits)
+
+
+def next_plan_date(view: DeskView) -> date:
+    """The earliest date on which a plan filed now could still trade at an open."""
+    used = {instrument.market for instrument in view.data.instruments.values()} or set(view.data.calendars)
+    sessions = (view.data.calendars[market].first_tradable(view.now.date(), view.now) for market in used)
+    return min(filter(None, sessions), default=view.now.date())
+
+
+def keep_ledger(desk: Desk, ledger: FactLedger) -> None:
+    desk.workspace.state_format()
+    desk.workspace.objects.put("ledger.json", ledger.content)
+
+
+def stored_ledger(desk: Desk, ledger_id: str) -> dict[str, Any]:
+    """The ledger exactly as it was frozen. Loading it checks its id."""
+    digest = digest_in(ledger_id, LEDGER_PREFIX)
+    path = desk.workspace.objects.path_of(digest) if digest else None
+    if not (digest and path and path.name == "ledger.json"):
+        raise RefusalError(f"No ledger {quoted(ledger_id, 80)} is stored. Give a whole ledger_id from `propose`.")
+    return {"ledger_id": ledger_id, **json.loads(desk.workspace.objects.get(digest) or b"{}")}
+
+
+def hand_out_ledger(desk: Desk, day: date | None = None, paper_of: BookKey | None = None) -> dict[str, Any]:
+    """A plan may be written from it, so it is kept."""
+    view = DeskView(desk)
+    ledgers = Ledgers(view)
+    ledger = ledgers.build(ledgers.cut(day or next_plan_date(view)), paper_of)
+    keep_ledger(desk, ledger)
+    return stored_ledger(desk, ledger.ledger_id) | {"source_versions": plain(view.data.versions)}
+
+
+def book_key_for(book: str | None, method: str | None, replicate: str | None) -> BookKey | None:
+    """The paper book that these name, or None for the real one. Naming a method means its paper book."""
+    if book not in (None, *BookKind):
+        raise InputError(f"There is no {quoted(book)} book. Use real or paper.")
+    if book == BookKind.REAL or not (book or method or replicate):
+        return None
+    return method_named(method), replicate or DEFAULT_REPLICATE

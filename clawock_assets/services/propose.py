@@ -1,0 +1,57 @@
+"""Reviews or files plan files, and gives the result in its public form."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from clawock_assets.domain.core.digests import plain
+from clawock_assets.domain.facts.real_book import BookKind
+from clawock_assets.services.desk import Desk
+from clawock_assets.services.filing import Filing, Review
+from clawock_assets.services.plan_files import Submission
+from clawock_assets.services.view import DeskView
+
+_DECISION_KEYS = (
+    "decision_id",
+    "ticker",
+    "action",
+    "status",
+    "shares",
+    "first_session",
+    "evidence",
+    "policy_review",
+)
+
+
+def review_plans(
+    desk: Desk, plans: Sequence[Submission], *, backdated: bool = False, book: BookKind | None = None
+) -> list[Review]:
+    """Says what filing them would say, and stores nothing."""
+    return Filing(DeskView(desk), backdated=backdated, book=book, record=False).file_all(plans)
+
+
+def propose_plans(
+    desk: Desk, plans: Sequence[Submission], *, backdated: bool = False, book: BookKind | None = None
+) -> list[Review]:
+    with desk.workspace.writing():
+        return Filing(DeskView(desk), backdated=backdated, book=book).file_all(plans)
+
+
+def review_document(review: Review) -> dict[str, Any]:
+    proposal = review.proposal
+    document: dict[str, Any] = plain(
+        {
+            "date": proposal.date,
+            "status": proposal.status,
+            "source": proposal.source,
+            "review_id": proposal.review_id,
+            "ledger_id": proposal.ledger_id,
+            "book": proposal.book,
+            "failed": proposal.failed,
+            "recorded": review.recorded,
+            "obligations": [],
+            "findings": proposal.findings,
+            "warnings": proposal.warnings,
+            "decisions": [{key: getattr(call, key) for key in _DECISION_KEYS} for call in proposal.calls],
+        }
+    )
+    return document

@@ -1,0 +1,101 @@
+"""What a correction changed: receipts, fills and the shadow books' results."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from clawock_assets.domain.core.digests import plain
+from clawock_assets.domain.core.errors import DamageError
+from clawock_assets.domain.facts.receipts import replay_issues
+from clawock_assets.services.desk import Desk
+from clawock_assets.services.receipts import issued_receipts, load_receipt
+from clawock_assets.services.results import authors, books, evaluation_document
+from clawock_assets.services.view import DeskView
+
+
+@dataclass(frozen=True, slots=True)
+class Changed:
+    field: str
+    before: Any
+    after: Any
+
+
+@dataclass(frozen=True, slots=True)
+class RestatedReceipt:
+    receipt_id: str
+    expression: str
+    issues: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class RestatedFill:
+    decision_id: str
+    plan_date: date
+    ticker: str
+    changes: tuple[Changed, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class RestatedVerdict:
+    """A shadow book's result against holding. The method is None for all calls together."""
+
+    currency: str
+    method_version: str | None
+    replicate: str | None
+    changes: tuple[Changed, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Restatement:
+    receipts: tuple[RestatedReceipt, ...] = ()
+    fills: tuple[RestatedFill, ...] = ()
+    verdicts: tuple[RestatedVerdict, ...] = ()
+
+
+class Watch:
+    """Made before a correction is stored, and asked after it."""
+
+    def __init__(self, desk: Desk) -> None:
+        self._before = DeskView(desk)
+        self._versions = self._before.data.versions
+
+    def restatement(self) -> Restatement:
+        before, after = self._before, DeskView(self._before.desk)
+        if after.data.versions == self._versions:
+            return Restatement()
+        return Restatement(
+            tuple(_receipts(before, after)), tuple(_fills(before, after)), tuple(_verdicts(before, after))
+        )
+
+
+def _changes(before: dict[str, Any], after: dict[str, Any]) -> tuple[Changed, ...]:
+    return tuple(Changed(key, before[key], after[key]) for key in before if before[key] != after[key])
+
+
+def _receipts(before: DeskView, after: DeskView) -> Iterator[RestatedReceipt]:
+    for receipt_id in issued_receipts(after.desk, after.journal):
+        with suppress(DamageError):  # No correction did that, and the receipts' check reports it.
+            receipt = load_receipt(after.desk, receipt_id)
+            issues = replay_issues(receipt, after.data) if receipt else []
+            if receipt and issues and issues != replay_issues(receipt, before.data):
+                yield RestatedReceipt(receipt_id, receipt.expression, tuple(issues))
+
+
+def _fills(before: DeskView, after: DeskView) -> Iterator[RestatedFill]:
+    for then, now in zip(before.results, after.results, strict=True):
+        if changes := _changes(plain(evaluation_document(then.outcome)), plain(evaluation_document(now.outcome))):
+            yield RestatedFill(now.call.decision_id, now.call.plan_date, now.call.ticker, changes)
+
+
+def _verdicts(before: DeskView, after: DeskView) -> Iterator[RestatedVerdict]:
+    # Sessions that came with the correction are news, not a restatement.
+    through = before.data.last_session
+    for key in (None, *authors(after)) if after.log.proposals else ():
+        then, now = books(before, key, through), books(after, key, through)
+        for currency in sorted(then.keys() & now.keys()):
+            results = [plain({"status": book.status} | plain(book.metrics)) for book in (then[currency], now[currency])]
+            if changes := _changes(*results):
+                version, replicate = key or (None, None)
+                yield RestatedVerdict(currency, version, replicate, changes)

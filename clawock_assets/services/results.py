@@ -1,0 +1,157 @@
+"""Calls, shadow books and the scorecard, worked out from the journal and the bars as they now stand."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import date
+from typing import Any
+
+from clawock_assets.domain.book.outcomes import HORIZONS, Outcome
+from clawock_assets.domain.book.shadow import ShadowBook, shadow_books
+from clawock_assets.domain.core.arrays import known
+from clawock_assets.domain.core.digests import plain
+from clawock_assets.domain.core.errors import RefusalError, quoted
+from clawock_assets.domain.evaluation.results import CallResult
+from clawock_assets.domain.evaluation.scorecard import Scorecard, scorecard
+from clawock_assets.domain.proposals.evidence import Evidence
+from clawock_assets.domain.proposals.log import Standing
+from clawock_assets.domain.proposals.methods import method_named
+from clawock_assets.domain.proposals.records import Author, PlanStatus
+from clawock_assets.services.ledgers import BookKey, opening_on
+from clawock_assets.services.view import DeskView
+
+COST_NOTE = "Costs are the assumptions in config/markets.toml."
+
+
+def authors(view: DeskView) -> dict[BookKey, Author]:
+    """Each method and replicate that has a shadow book."""
+    accepted = (p for p in view.log.proposals if p.status is not PlanStatus.REFUSED)
+    return {author.book_key: author for p in accepted for author in [call.author for call in p.calls] or [p.author]}
+
+
+def method_matching(view: DeskView, text: str) -> str:
+    """A method's version, from its text, its version, or the start of either."""
+    named = {
+        a.method_version: a.method or "" for p in view.log.proposals for a in (p.author, *(c.author for c in p.calls))
+    }
+    if (exact := method_named(text)) in named:
+        return exact
+    matches = [v for v, method in named.items() if v.startswith(text) or method.casefold().startswith(text.casefold())]
+    if len(matches) != 1:
+        count = "More than one method" if matches else "No method"
+        raise RefusalError(f"{count} starts with {quoted(text)}. `clawock evaluate-methods` lists them.")
+    return matches[0]
+
+
+def books(view: DeskView, key: BookKey | None = None, through: date | None = None) -> dict[str, ShadowBook]:
+    """The shadow books of one method and replicate, or of all filed calls together."""
+    stated = [one.record.as_of for one in view.real_book.statements]
+    planned = [proposal.date for proposal in view.log.proposals if proposal.date and not proposal.failed]
+    start = view.log.first_date(key) or min(planned or stated, default=None)
+    if start is None:
+        return {}
+    filed = (result for result in view.results if result.logged.standing is Standing.FILED)
+    settled = [(result.call, result.outcome) for result in filed if key in (None, result.call.author.book_key)]
+    observed = {market: view.data.observed_through(market) for market in view.data.markets}
+    ends = {market: min(last, through or last) for market, last in observed.items() if last}
+    return shadow_books(view.settler, opening_on(view, start), settled, ends)
+
+
+def score(view: DeskView) -> Scorecard:
+    return scorecard(view.results, [proposal for proposal in view.log.proposals if proposal.failed])
+
+
+def call_document(result: CallResult) -> dict[str, Any]:
+    call = result.call
+    document: dict[str, Any] = plain(
+        {
+            "decision_id": call.decision_id,
+            "plan_date": call.plan_date,
+            "ticker": call.ticker,
+            "action": call.action,
+            "shares": call.shares,
+            "currency": result.currency,
+            "method_version": call.author.method_version,
+            "method": call.author.method,
+            "model": call.author.model,
+            "replicate": call.author.replicate,
+            "episode_id": result.episode_id,
+            "review_status": result.logged.standing,
+            "refused_for": call.refused_for,
+            "replaced": result.logged.replaced,
+            "review_id": result.logged.review_id,
+            "ledger_id": call.ledger_id,
+            "evidence": call.evidence,
+            "decided_at": call.decided_at,
+            "first_session": call.first_session,
+            "execution": {"status": result.execution},
+            "cost_pct": None if result.cost_pct is None else known(result.cost_pct, 4),
+            "evaluation": evaluation_document(result.outcome),
+        }
+    )
+    return document
+
+
+def evaluation_document(outcome: Outcome) -> dict[str, Any]:
+    """A fill that its stop cancelled is shown apart, so that it cannot be mistaken for a result."""
+    stopped = outcome.would_have_filled
+    return {
+        "status": outcome.status,
+        "reason": outcome.reason,
+        **_fill_document(Outcome(outcome.status) if stopped else outcome),
+        "would_have_filled": _fill_document(outcome) if stopped else None,
+    }
+
+
+def _fill_document(outcome: Outcome) -> dict[str, Any]:
+    fill, marks = outcome.fill, {horizon: outcome.mark(horizon) for horizon in HORIZONS}
+    return {
+        "trigger_session": fill and fill.session,
+        "execution_price": fill.price if fill and fill.reason else None,
+        "reference_price": fill and fill.price,
+        "fill_reason": fill and fill.reason,
+        **{f"benefit_t{horizon}_pct": mark and mark.benefit_pct for horizon, mark in marks.items()},
+        **{f"excess_t{horizon}_pct": mark and mark.excess_pct for horizon, mark in marks.items()},
+        "mark_reasons": {f"t{mark.horizon}": mark.reason for mark in outcome.marks if mark.reason},
+        "excess_reasons": {f"t{mark.horizon}": mark.uncovered for mark in outcome.marks if mark.uncovered},
+    }
+
+
+def select_calls(view: DeskView, ticker: str | None, method: str | None, *, superseded: bool) -> Sequence[CallResult]:
+    version = method_matching(view, method) if method else None
+    chosen = [
+        result
+        for result in view.results
+        if ticker in (None, result.call.ticker)
+        and version in (None, result.call.author.method_version)
+        and (superseded or result.logged.standing is not Standing.SUPERSEDED)
+    ]
+    return sorted(chosen, key=lambda result: result.call.plan_date)
+
+
+def book_key_matching(view: DeskView, method: str, replicate: str) -> BookKey:
+    key = (method_matching(view, method), replicate)
+    if key not in authors(view):
+        others = [known for version, known in authors(view) if version == key[0]]
+        fix = f"Its replicates are {', '.join(others)}." if others else "None of its plans was filed."
+        raise RefusalError(f"That method has no book for replicate {quoted(replicate)}. {fix}")
+    return key
+
+
+def evidence_in(view: DeskView, key: BookKey | None) -> Counter[Evidence]:
+    filed = (logged.call for logged in view.log.calls if logged.standing is Standing.FILED)
+    return Counter(call.evidence for call in filed if key in (None, call.author.book_key))
+
+
+def shadow_document(view: DeskView, key: BookKey | None) -> dict[str, Any]:
+    """One method's books, or those of all calls together with each method's beside them."""
+    document: dict[str, Any] = {
+        "books": books(view, key),
+        "evidence": evidence_in(view, key),
+        "note": COST_NOTE,
+    }
+    if key is None:
+        document["methods"] = [
+            plain(author) | {"evidence": evidence_in(view, own), "books": books(view, own)}
+            for own, author in authors(view).items()
+        ]
+    return document

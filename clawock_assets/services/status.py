@@ -1,0 +1,81 @@
+"""The state of the desk, and the next thing to do."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+
+from clawock_assets.domain.facts.ledger import Freshness
+from clawock_assets.domain.market.health import TickerHealth, ticker_health
+from clawock_assets.services.desk import Desk
+from clawock_assets.services.graph.freshness import out_of_date
+from clawock_assets.services.inbox import waiting_files
+from clawock_assets.services.ledgers import next_plan_date
+from clawock_assets.services.view import DeskView
+from clawock_assets.store.workspace import INBOXES
+
+
+@dataclass(frozen=True, slots=True)
+class DeskStatus:
+    workspace: str
+    demo: bool
+    synthetic: bool
+    freshness: Mapping[str, Freshness]
+    instruments: int
+    stale: tuple[str, ...]
+    gaps: Mapping[str, tuple[date, ...]]
+    suspects: Mapping[str, tuple[date, ...]]
+    book_as_of: date | None
+    obligations: tuple[object, ...]
+    plans: Mapping[str, int]
+    inbox: Mapping[str, int]
+    out_of_date: tuple[date, ...]
+    journal_torn: bool
+    next_plan_date: date
+    next: str = ""
+
+
+def desk_status(desk: Desk) -> DeskStatus:
+    view = DeskView(desk)
+    data = view.data
+    health: list[TickerHealth] = [ticker_health(data, ticker, view.now) for ticker in data.prices]
+    observed = {market: last for market in data.markets if (last := data.observed_through(market))}
+    status = DeskStatus(
+        workspace=str(desk.workspace.root),
+        demo=desk.workspace.demo() is not None,
+        synthetic=desk.synthetic,
+        freshness={name: Freshness.of(data.calendars[name], last, view.now) for name, last in observed.items()},
+        instruments=len(data.instruments),
+        stale=tuple(one.ticker for one in health if one.stale),
+        gaps={one.ticker: one.gaps for one in health if one.gaps},
+        suspects={one.ticker: one.suspects for one in health if one.suspects},
+        book_as_of=max((one.record.as_of for one in view.real_book.statements), default=None),
+        obligations=(),
+        plans=Counter("failed" if proposal.failed else proposal.status for proposal in view.log.proposals),
+        inbox={kind: len(waiting_files(desk, kind)) for kind in (*INBOXES, "queue")},
+        out_of_date=tuple(out_of_date(view)),
+        journal_torn=desk.workspace.journal.is_torn(),
+        next_plan_date=next_plan_date(view),
+    )
+    return replace(status, next=next(_things_to_do(status)))
+
+
+def _things_to_do(status: DeskStatus) -> Iterator[str]:
+    """Most pressing first."""
+    if status.journal_torn:
+        yield "A crash left half a line in the journal. Run `clawock repair`."
+    if any(status.inbox.values()):
+        yield "Files are waiting in data/inbox. Run `clawock run`, or leave `clawock up` running."
+    if not status.freshness:
+        yield "Import prices with `clawock import bars PATH`."
+    for ticker, days in status.suspects.items():
+        yield f"{ticker} jumps on {days[-1]}. Record a split or a genuine move with `clawock import actions FILE`."
+    if status.book_as_of is None:
+        yield "Record your book with `clawock import portfolio FILE --as-of DATE`."
+    if status.out_of_date:
+        yield f"{len(status.out_of_date)} session(s) are out of date. Run `clawock run`."
+    if status.stale and not status.demo:
+        yield f"{len(status.stale)} ticker(s) have no recent bars. Import newer ones with `clawock import bars PATH`."
+    if not status.plans:
+        yield f"Write a plan for {status.next_plan_date} from `clawock tool ledger`, then `clawock propose` it."
+    yield "All is up to date. See the results with `clawock evaluate-methods` and `clawock shadow`."

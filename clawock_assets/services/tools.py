@@ -1,0 +1,148 @@
+"""The tools that a model may call, in one table that also gives their schemas."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from clawock_assets.domain.core.digests import plain
+from clawock_assets.domain.core.errors import InputError, quoted
+from clawock_assets.domain.core.time import parse_day
+from clawock_assets.domain.facts.functions import REDUCERS
+from clawock_assets.domain.facts.units import Unit, unit_named
+from clawock_assets.services import receipts
+from clawock_assets.services.desk import Desk
+
+Arguments = Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Argument:
+    name: str
+    description: str
+    required: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    document: dict[str, Any]
+    ok: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    description: str
+    arguments: tuple[Argument, ...]
+    run: Callable[[Desk, Arguments], Reply]
+
+    def schema(self) -> dict[str, Any]:
+        properties = {one.name: {"type": "string", "description": one.description} for one in self.arguments}
+        required = [one.name for one in self.arguments if one.required]
+        schema = {
+            "type": "object",
+            "properties": properties,
+            "required": required,
+            "additionalProperties": False,
+        }
+        return {"name": self.name, "description": self.description, "input_schema": schema}
+
+
+def _day(arguments: Arguments, name: str) -> date | None:
+    return parse_day(arguments[name], name) if name in arguments else None
+
+
+def _compute(desk: Desk, arguments: Arguments) -> Reply:
+    unit = unit_named(arguments["unit"]) if "unit" in arguments else None
+    return Reply(receipts.compute(desk, arguments["expression"], _day(arguments, "as_of"), unit).document())
+
+
+def _verify(desk: Desk, arguments: Arguments) -> Reply:
+    verification = receipts.verify(desk, arguments["receipt_id"].strip())
+    return Reply(plain(verification), verification.status is receipts.ReceiptStatus.OK)
+
+
+# The other tools import what they need when called, so that `compute` starts quickly.
+
+
+def _observations(desk: Desk, arguments: Arguments) -> Reply:
+    from clawock_assets.services.observations import DEFAULT_ROWS, observe
+
+    try:
+        count = int(arguments.get("n", DEFAULT_ROWS))
+    except ValueError:
+        raise InputError(f"n: {quoted(arguments['n'])} is not a whole number. Give one, such as 20.") from None
+    return Reply(observe(desk, arguments["ticker"], arguments.get("kind", "bars"), count, _day(arguments, "as_of")))
+
+
+def _ledger(desk: Desk, arguments: Arguments) -> Reply:
+    from clawock_assets.services.ledgers import book_key_for, hand_out_ledger, stored_ledger
+
+    if "ledger_id" in arguments:
+        return Reply(stored_ledger(desk, arguments["ledger_id"].strip()))
+    paper_of = book_key_for(arguments.get("book"), arguments.get("method"), arguments.get("replicate"))
+    return Reply(hand_out_ledger(desk, _day(arguments, "date") or _day(arguments, "as_of"), paper_of))
+
+
+_AS_OF = Argument("as_of", "YYYY-MM-DD. Nothing after that day is read. By default, today.")
+
+TOOLS = (
+    Tool(
+        "observations",
+        "What is stored about one ticker: its bars, its factors or its events.",
+        (
+            Argument("ticker", "Such as NVDA or 0700.HK.", required=True),
+            Argument("kind", "bars (the default), factors or events."),
+            Argument("n", "How many of the latest rows: 20 by default, 120 at most."),
+            _AS_OF,
+        ),
+        _observations,
+    ),
+    Tool(
+        "compute",
+        "Works out one number from stored bars, and gives a receipt that a plan can cite.",
+        (
+            Argument(
+                "expression",
+                'Such as ret(close("NVDA"), 20). Series: open, high, low, close, volume. '
+                f"Functions: last, {', '.join(REDUCERS)}, abs, min, max.",
+                required=True,
+            ),
+            _AS_OF,
+            Argument("unit", f"Relabels the result: {', '.join(Unit)}."),
+        ),
+        _compute,
+    ),
+    Tool(
+        "verify",
+        "Replays a receipt: ok, restated (its bars were corrected since) or invalid.",
+        (Argument("receipt_id", "From compute.", required=True),),
+        _verify,
+    ),
+    Tool(
+        "ledger",
+        "The frozen facts and the book from which a plan for a date is written.",
+        (
+            Argument("date", "The plan's date, YYYY-MM-DD. By default, that of the next open."),
+            Argument("as_of", "Another name for date."),
+            Argument("book", "real (the default), or paper: the shadow book of a method."),
+            Argument("method", "The method's text or its method_version, for a paper book."),
+            Argument("replicate", "The method's replicate, for a paper book."),
+            Argument("ledger_id", "Gives a stored ledger instead, exactly as it was."),
+        ),
+        _ledger,
+    ),
+)
+
+
+def call_tool(desk: Desk, name: str, arguments: Arguments) -> Reply:
+    tool = next((tool for tool in TOOLS if tool.name == name), None)
+    if tool is None:
+        raise InputError(f"There is no tool {quoted(name)}. Use one of {', '.join(tool.name for tool in TOOLS)}.")
+    names = [one.name for one in tool.arguments]
+    if unknown := [given for given in arguments if given not in names]:
+        raise InputError(f"{name} has no argument {quoted(unknown[0])}. It takes {', '.join(names)}.")
+    if missing := [one.name for one in tool.arguments if one.required and one.name not in arguments]:
+        raise InputError(f"{name} needs {missing[0]}. Add --arg {missing[0]}=...")
+    reply = tool.run(desk, arguments)
+    return Reply(reply.document | {"synthetic": desk.synthetic}, reply.ok)

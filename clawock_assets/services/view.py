@@ -1,0 +1,70 @@
+"""One reading of a workspace. Each table is loaded once, and each result is worked out once."""
+
+from datetime import date, datetime
+from functools import cached_property
+
+import numpy as np
+
+from clawock_assets.domain.book.settlement import Settler
+from clawock_assets.domain.core.time import Days, end_of_day
+from clawock_assets.domain.evaluation.results import CallResult, call_results
+from clawock_assets.domain.facts.factors import FactorPanel, factor_panel
+from clawock_assets.domain.facts.real_book import RealBook, Recorded
+from clawock_assets.domain.market.data import MarketData
+from clawock_assets.domain.proposals.evidence import cutoff_of
+from clawock_assets.domain.proposals.log import ProposalLog
+from clawock_assets.services.desk import Desk
+from clawock_assets.store.entries import BOOK_CHANGE, PROPOSAL
+from clawock_assets.store.journal import JournalPages
+
+
+class DeskView:
+    """With `as_of`, it holds no bar of a later session and no plan of a later date."""
+
+    def __init__(self, desk: Desk, as_of: date | None = None) -> None:
+        self.desk, self.as_of, self.now = desk, as_of, desk.clock()
+        self._panels: dict[str, FactorPanel] = {}
+
+    @cached_property
+    def data(self) -> MarketData:
+        if self.as_of:
+            return self.desk.reader.read(min(self.now, end_of_day(self.as_of)), day=self.as_of)
+        # Splits that are announced for a coming day matter to that day's ledger.
+        return self.desk.reader.read(self.now, day=date.max)
+
+    @cached_property
+    def journal(self) -> JournalPages:
+        return self.desk.workspace.journal.read()
+
+    @cached_property
+    def real_book(self) -> RealBook:
+        changes = self.journal.of(BOOK_CHANGE)
+        return RealBook(
+            statements=tuple(Recorded(c.seq, c.body.statement) for c in changes if c.body.statement),
+            trades=tuple(Recorded(c.seq, trade) for c in changes for trade in c.body.trades),
+            deposits=tuple(deposit for c in changes for deposit in c.body.deposits),
+        )
+
+    @cached_property
+    def log(self) -> ProposalLog:
+        proposals = (entry.body for entry in self.journal.of(PROPOSAL))
+        return ProposalLog(p for p in proposals if (p.date or p.filed_at.date()) <= (self.as_of or date.max))
+
+    @cached_property
+    def settler(self) -> Settler:
+        trades = (trade.record for trade in self.real_book.trades)
+        return Settler(self.data, (trade for trade in trades if trade.day <= (self.as_of or date.max)))
+
+    @cached_property
+    def results(self) -> list[CallResult]:
+        return call_results(self.log.calls, self.settler)
+
+    def factors(self, market: str, sessions: Days) -> FactorPanel:
+        """The panel last computed serves again if it covers the sessions, as the graph's does for its ledgers."""
+        panel = self._panels.get(market)
+        if panel is None or not np.isin(sessions, panel.sessions).all():
+            panel = self._panels[market] = factor_panel(self.data, market, sessions)
+        return panel
+
+    def cutoff(self, day: date) -> datetime:
+        return cutoff_of(day, self.desk.config.desk.cutoff_utc)
