@@ -8,9 +8,7 @@ from clawock_assets.domain.market.actions import ActionKind, CorporateAction
 from clawock_tests.sources.sample_files import CLEAN, HEADER, batch, batches, calendar_of, reasons, rows_of
 
 TWO_TICKERS = (
-    "Symbol,"
-    + HEADER
-    + "NA,2024-06-13,2,3,1,2,5\n700,2024-06-13,20,30,10,20,5\n0700.HK,2024-06-14,20,30,10,21,5\n"
+    "Symbol," + HEADER + "NA,2024-06-13,2,3,1,2,5\n700,2024-06-13,20,30,10,20,5\n0700.HK,2024-06-14,20,30,10,21,5\n"
 )
 
 
@@ -53,9 +51,7 @@ def test_a_session_counts_from_its_close():
 
 
 def test_identical_rows_count_once_and_different_ones_not_at_all():
-    read = batch(
-        HEADER + "2024-06-13,2,3,1,2,5\n" * 2 + "2024-06-14,2,3,1,2,5\n" * 2 + "2024-06-14,2,3,1,2.5,5\n"
-    )
+    read = batch(HEADER + "2024-06-13,2,3,1,2,5\n" * 2 + "2024-06-14,2,3,1,2,5\n" * 2 + "2024-06-14,2,3,1,2.5,5\n")
     assert rows_of(read) == [("2024-06-13", 2, 3, 1, 2, 5)]
     assert reasons(read) == [(line, "conflicting_rows") for line in (4, 5, 6)]
 

@@ -18,9 +18,7 @@ def test_figures_are_known_at_the_end_of_the_filing_day():
     # The period's end settles the order of the filing date too.
     read = fundamentals(HEADER + '03/31/2024,05/02/2024,,"1,000.5",(20)\n' * 2)
     known_at = datetime(2024, 5, 3, 3, 59, 59, tzinfo=UTC)
-    assert read.records == (
-        Fundamental("NVDA", date(2024, 3, 31), 3, known_at, revenue=1000.5, net_income=-20),
-    )
+    assert read.records == (Fundamental("NVDA", date(2024, 3, 31), 3, known_at, revenue=1000.5, net_income=-20),)
 
 
 @pytest.mark.parametrize(("period", "months"), [("Q2", 3), ("H1", 6), ("FY", 12), ("12", 12)])

@@ -21,9 +21,7 @@ def test_a_table_of_holdings_and_cash():
     rows = 'NVDA,100,450\n0700.HK,200,,100\nnvda,300,850\nUSD,7,1.5\nCASH:USD,"20,000.10"\nTotal,607\n'
     # (100 x 450 + 300 x 850) / 400 = 750
     holdings = (Holding("NVDA", 400, 750), Holding("00700", 200, None), Holding("USD", 7, Decimal("1.5")))
-    assert portfolio(HEADER + rows) == PortfolioFile(
-        holdings, {"USD": Decimal("20000.1")}, {"00700": 100}, {}, (), ()
-    )
+    assert portfolio(HEADER + rows) == PortfolioFile(holdings, {"USD": Decimal("20000.1")}, {"00700": 100}, {}, (), ())
 
 
 def test_a_cost_is_that_of_one_share():

@@ -26,9 +26,7 @@ def test_every_vendor_file_gives_its_known_bars():
         own = found[ticker_id(row["ticker"])]
         bars = own.bars
         assert (len(bars), len(own.quarantined)) == (int(row["valid_bars"]), int(row["non_bar_rows"])), row
-        assert (str(bars.session[0]), str(bars.session[-1])) == (row["first_session"], row["last_session"]), (
-            row
-        )
+        assert (str(bars.session[0]), str(bars.session[-1])) == (row["first_session"], row["last_session"]), row
         assert (bars.open[0], bars.close[0]) == (float(row["first_open"]), float(row["first_close"])), row
 
 
@@ -53,9 +51,7 @@ def test_prices_as_traded_are_raw_only_where_they_state_their_splits():
     found = {path.stem: read(path) for path in folder.glob("[A-Z]*.csv")}
     assert {name for name, own in found.items() if own.basis != "unknown"} == {"GOOG", "TSLA"}
     assert (found["TSLA"].basis, [action.value for action in found["TSLA"].actions]) == ("raw", [5, 3])
-    assert len(read_actions(source((folder / "actions.csv").read_bytes()))) == data_lines(
-        folder / "actions.csv"
-    )
+    assert len(read_actions(source((folder / "actions.csv").read_bytes()))) == data_lines(folder / "actions.csv")
 
 
 def test_event_files_load_whole():

@@ -14,9 +14,7 @@ def trades(content):
 
 
 def test_amounts_are_exact_and_identical_fills_both_count():
-    content = (
-        "date,ticker,action,shares,price,fees,decision_id\n" + "2024-06-05,nvda,Sold,10,1150.1,0.3,d-1\n" * 2
-    )
+    content = "date,ticker,action,shares,price,fees,decision_id\n" + "2024-06-05,nvda,Sold,10,1150.1,0.3,d-1\n" * 2
     sale = Trade(date(2024, 6, 5), "NVDA", Side.SELL, Decimal(10), Decimal("1150.1"), Decimal("0.3"), "d-1")
     assert trades(content) == [sale, sale]
 

@@ -70,9 +70,7 @@ FORMS = {
     "decorated": "<DATE>,1. open,HIGH (USD),low_price,Close*,Vol.\n" + BODY,
     "spelled numbers": HEADER + '6/13/24,"$1,200.50",1250.25,1.19e3,1240.75,1.5M\n'
     "6/14/24,1241,1 260,1230.5,1255.5 USD,2K\n",
-    "scale in the header": CLEAN.replace("Volume", "Volume ('000)")
-    .replace("1500000", "1500")
-    .replace("2000", "2"),
+    "scale in the header": CLEAN.replace("Volume", "Volume ('000)").replace("1500000", "1500").replace("2000", "2"),
     "german": GERMAN,
     "windows-1252": GERMAN.encode("cp1252"),
     "gbk": ("日期,开盘价(元),最高,最低,收盘 Close,成交量\n" + BODY).encode("gbk"),
@@ -88,9 +86,7 @@ FORMS = {
     "json split": json.dumps(
         {"columns": NAMES[1:], "index": [1718236800000, 1718323200000], "data": [r[1:] for r in CLEAN_ROWS]}
     ),
-    "json by date": json.dumps(
-        {"Series": {r[0]: dict(zip(NAMES[1:], r[1:], strict=True)) for r in CLEAN_ROWS}}
-    ),
+    "json by date": json.dumps({"Series": {r[0]: dict(zip(NAMES[1:], r[1:], strict=True)) for r in CLEAN_ROWS}}),
     "json by column": json.dumps({name: {r["date"]: r[name] for r in RECORDS} for name in NAMES[1:]}),
     "json lines": "\n".join(map(json.dumps, RECORDS)),
     "xlsx": workbook({"About": [["Notes"]], "Prices": [["Title"], NAMES, *CLEAN_ROWS]}),
@@ -111,14 +107,8 @@ SIDE_BY_SIDE_BODY = "2024-06-28,10,20,12,22,9,19,11,21\n2024-07-01,10,,12,,9,,11
 @pytest.mark.parametrize(
     "content",
     [
-        "Price,Open,Open,High,High,Low,Low,Close,Close\nTicker"
-        + ",USD,0700.HK" * 4
-        + "\nDate\n"
-        + SIDE_BY_SIDE_BODY,
-        "Date,"
-        + ",".join(f"{n}_USD,{n}_0700.HK" for n in ("Open", "High", "Low", "Close"))
-        + "\n"
-        + SIDE_BY_SIDE_BODY,
+        "Price,Open,Open,High,High,Low,Low,Close,Close\nTicker" + ",USD,0700.HK" * 4 + "\nDate\n" + SIDE_BY_SIDE_BODY,
+        "Date," + ",".join(f"{n}_USD,{n}_0700.HK" for n in ("Open", "High", "Low", "Close")) + "\n" + SIDE_BY_SIDE_BODY,
         "Ticker,USD,,,,0700.HK,,,\nPrice" + ",Open,High,Low,Close" * 2 + "\nDate,,,,,,,,\n"
         "2024-06-28,10,12,9,11,20,22,19,21\n2024-07-01,10,12,9,11.5,,,,\n",
     ],

@@ -49,9 +49,7 @@ def test_an_instant_is_dated_in_the_exchanges_zone():
     assert sessions("2024-06-12T16:00:00Z", name="0700.HK.csv") == ["2024-06-13"]
 
 
-@pytest.mark.parametrize(
-    "text", ["2024-02-30", "June 2024", "240613", "2024-06-13 25:00", "2024-06-13 9:00 CST", "7"]
-)
+@pytest.mark.parametrize("text", ["2024-02-30", "June 2024", "240613", "2024-06-13 25:00", "2024-06-13 9:00 CST", "7"])
 def test_what_is_not_a_date(text):
     assert parse_stamp(text, "mdy") is None
 
@@ -101,10 +99,7 @@ def test_a_sheet_that_swapped_the_dates_it_could_is_refused():
         ("39.42M", ".", "39420000"),
         ("1,5 Mio.", ",", "1500000"),
         ("2.5万", ".", "25000"),
-        *(
-            (text, ".", None)
-            for text in ("12,5", "1,2345", "0,123", "1.2.3", "5%", "1_0", "inf", "1e99", "1-2")
-        ),
+        *((text, ".", None) for text in ("12,5", "1,2345", "0,123", "1.2.3", "5%", "1_0", "inf", "1e99", "1-2")),
     ],
 )
 def test_a_number_spelling(text, mark, number):
