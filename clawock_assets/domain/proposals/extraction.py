@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 from rfc8785 import CanonicalizationError
@@ -39,15 +40,16 @@ def extract_object(text: str) -> dict[str, Any]:
 
 
 def _after_thinking(text: str) -> str:
-    # Some servers drop the opening tag. A tag inside the plan's own JSON is only text.
-    opening = text.lstrip()
-    if opening.startswith(("{", "```")):
-        return text
-    if "</think>" in text:
-        return text.partition("</think>")[2]
-    if opening.startswith("<think>"):
+    """A draft inside the reasoning is not the plan. Some servers drop the opening tag."""
+    opened, (thinking, closing, answer) = text.lstrip().startswith("<think>"), text.partition("</think>")
+    if opened and not closing:
         raise UnfinishedError("The text ends inside its <think> block, before any plan. Send the whole reply.")
-    return text
+    start = _OBJECT_START.search(thinking)
+    if closing and start and not opened:
+        with suppress(MalformedError):
+            if _decode(text, start.start())[1] > len(thinking):
+                return text  # The tag is only text, inside the plan's own JSON.
+    return answer if closing else text
 
 
 def _decode(text: str, start: int) -> tuple[dict[str, Any], int]:

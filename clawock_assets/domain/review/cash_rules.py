@@ -8,6 +8,7 @@ from clawock_assets.domain.core.money import ZERO, figure
 from clawock_assets.domain.facts.ledger import TickerRow
 from clawock_assets.domain.market.portfolio import Side
 from clawock_assets.domain.review.case import Case, Order, Problem
+from clawock_assets.domain.review.feasibility_rules import SALE_CHECKS
 
 
 def _cash_flow(case: Case, order: Order, shares: Decimal | None) -> Decimal:
@@ -21,9 +22,10 @@ def _cash_flow(case: Case, order: Order, shares: Decimal | None) -> Decimal:
 
 def _swap_proceeds(case: Case) -> defaultdict[tuple[str, str | None], Decimal]:
     proceeds: defaultdict[tuple[str, str | None], Decimal] = defaultdict(Decimal)
+    impossible = {problem.order.index for check in SALE_CHECKS for problem in check(case) if problem.order}
     for order, row in case.active(Side.SELL):
-        if group := order.decision.decision_group_id:
-            proceeds[row.currency, group] += _cash_flow(case, order, min(order.shares or ZERO, row.shares))
+        if order.decision.decision_group_id and order.index not in impossible:
+            proceeds[row.currency, order.decision.decision_group_id] += _cash_flow(case, order, order.shares)
     return proceeds
 
 

@@ -129,3 +129,13 @@ def no_hypothesis(case: Case) -> Iterator[Problem]:
 
 def _adds_without_setup(case: Case) -> list[Order]:
     return [order for order in case.orders if order.side is Side.BUY and not order.decision.technical_setup_id]
+
+
+SALE_CHECKS = (
+    size_not_positive_integer,
+    not_a_board_lot,
+    board_lot_unknown,
+    nothing_to_sell,
+    sell_exceeds_holding,
+    price_missing,
+)
