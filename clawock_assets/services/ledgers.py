@@ -63,7 +63,7 @@ class Ledgers:
         if cut not in self._market_views:
             upcoming = list(self._expected)
             cuts = upcoming[upcoming.index(cut) :][:_CUTS_AT_ONCE] if cut in self._expected else [cut]
-            self._market_views = {view.cut: view for view in market_views(self.view.data, cuts, self.view.factors)}
+            self._market_views = {view.cut: view for view in market_views(self.view.facts, cuts)}
         return self._market_views[cut]
 
     def _real_book(self, cut: Cut) -> Book:

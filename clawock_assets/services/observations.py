@@ -11,6 +11,7 @@ from clawock_assets.domain.core.digests import plain
 from clawock_assets.domain.core.errors import RefusalError, quoted
 from clawock_assets.domain.core.time import as_date, as_datetime, end_of_day
 from clawock_assets.domain.facts.factors import factor_panel
+from clawock_assets.domain.facts.market_facts import MarketFacts
 from clawock_assets.domain.market.bars import PRICE_FIELDS
 from clawock_assets.domain.market.data import MarketData
 from clawock_assets.domain.market.health import ticker_health
@@ -25,6 +26,7 @@ MOST_ROWS = 120
 @dataclass(frozen=True, slots=True)
 class _Request:
     data: MarketData
+    facts: MarketFacts
     ticker: str
     count: int
     cut: datetime
@@ -44,7 +46,8 @@ def observe(
     end = desk.calendars[instruments[ticker].market].end_of(day) if kind == "events" else end_of_day(day)
     cut = min(desk.clock(), end) if as_of else desk.clock()
     data = desk.reader.read(cut, day=day, tickers=None if kind == "factors" else [ticker])
-    return {"ticker": ticker, "kind": kind, **plain(_KINDS[kind](_Request(data, ticker, count, cut)))}
+    facts = MarketFacts(data, desk.config.news, desk.config.factors)
+    return {"ticker": ticker, "kind": kind, **plain(_KINDS[kind](_Request(data, facts, ticker, count, cut)))}
 
 
 def _bars(request: _Request) -> dict[str, Any]:
@@ -94,12 +97,13 @@ def _factors(request: _Request) -> dict[str, Any]:
 
 
 def _events(request: _Request) -> dict[str, Any]:
-    events = request.data.events_of(request.ticker, request.cut)
+    news = request.facts.news.of(request.ticker)
+    events = news.latest(request.cut, request.count)
     return {
         "observed_through": events[-1].observed.known_at if events else None,
         "missing": [] if events else ["No event is recorded. That is not the same as no news."],
-        "total": len(events),
-        "rows": events[-request.count :],
+        "total": news.count(request.cut),
+        "rows": events,
     }
 
 

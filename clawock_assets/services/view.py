@@ -3,12 +3,10 @@
 from datetime import date, datetime
 from functools import cached_property
 
-import numpy as np
-
 from clawock_assets.domain.book.settlement import Settler
-from clawock_assets.domain.core.time import Days, end_of_day
+from clawock_assets.domain.core.time import end_of_day
 from clawock_assets.domain.evaluation.results import CallResult, call_results
-from clawock_assets.domain.facts.factors import FactorPanel, factor_panel
+from clawock_assets.domain.facts.market_facts import MarketFacts
 from clawock_assets.domain.facts.real_book import RealBook, Recorded
 from clawock_assets.domain.market.data import MarketData
 from clawock_assets.domain.proposals.evidence import cutoff_of
@@ -23,7 +21,6 @@ class DeskView:
 
     def __init__(self, desk: Desk, as_of: date | None = None) -> None:
         self.desk, self.as_of, self.now = desk, as_of, desk.clock()
-        self._panels: dict[str, FactorPanel] = {}
 
     @cached_property
     def data(self) -> MarketData:
@@ -59,12 +56,9 @@ class DeskView:
     def results(self) -> list[CallResult]:
         return call_results(self.log.calls, self.settler)
 
-    def factors(self, market: str, sessions: Days) -> FactorPanel:
-        """The panel last computed serves again if it covers the sessions, as the graph's does for its ledgers."""
-        panel = self._panels.get(market)
-        if panel is None or not np.isin(sessions, panel.sessions).all():
-            panel = self._panels[market] = factor_panel(self.data, market, sessions)
-        return panel
+    @cached_property
+    def facts(self) -> MarketFacts:
+        return MarketFacts(self.data, self.desk.config.news, self.desk.config.factors)
 
     def cutoff(self, day: date) -> datetime:
         return cutoff_of(day, self.desk.config.desk.cutoff_utc)

@@ -9,6 +9,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from clawock_assets.domain.core.errors import InputError
+from clawock_assets.domain.facts.factor_policy import FactorPolicy
+from clawock_assets.domain.facts.news_policy import NewsPolicy
 from clawock_assets.domain.market.markets import Market
 from clawock_assets.domain.proposals.evidence import ModelRegistry
 from clawock_assets.store.template import template_root
@@ -34,7 +36,9 @@ class Config(_Section):
     """One field a file: `markets` is config/markets.toml."""
 
     desk: DeskConfig
+    factors: FactorPolicy
     markets: Mapping[str, Market]
+    news: NewsPolicy
 
 
 def load_config(folder: Path) -> Config:

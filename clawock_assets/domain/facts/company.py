@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from clawock_assets.domain.core.arrays import known
-from clawock_assets.domain.market.events import Event, EventType
+from clawock_assets.domain.market.events import EventReport, EventType
 from clawock_assets.domain.market.fundamentals import Fundamental
 
 INSIDER_WINDOW = timedelta(days=90)
@@ -30,12 +30,10 @@ def revenue_growth(filed: Sequence[Fundamental], cut: datetime) -> float | None:
     return None
 
 
-def net_insider_flow(events: Sequence[Event], cut: datetime) -> float | None:
+def net_insider_flow(events: Sequence[EventReport], cut: datetime) -> float | None:
     """Purchases less sales over 90 days. With no insider filing in that time it is unknown, not zero."""
     since = (cut - INSIDER_WINDOW).date()
-    reports = [
-        e.observed for e in events if e.observed.type is EventType.INSIDER_TRADE and (e.observed.day or since) >= since
-    ]
+    reports = [e for e in events if e.type is EventType.INSIDER_TRADE and (e.day or since) >= since]
     trades = [(report.insider_shares, report.insider_price) for report in reports if report.insider_shares]
     if not reports or any(price is None for _, price in trades):
         return None

@@ -144,3 +144,22 @@ def atr_wilder(high: Floats, low: Floats, close: Floats, n: int) -> Floats:
 def range_pos(high: Floats, low: Floats, close: Floats, n: int) -> Floats:
     floor = lowest(low, n)
     return ratio(lag(close, 0) - floor, highest(high, n) - floor) * 100
+
+
+def adx(high: Floats, low: Floats, close: Floats, n: int) -> Floats:
+    """Wilder's average directional index over the whole window, which must be full. It is seeded as TA-Lib's is."""
+    up, down = np.diff(high), -np.diff(low)
+    moves = np.stack([np.where((up > down) & (up > 0), up, 0.0), np.where((down > up) & (down > 0), down, 0.0)])
+    # The seed is n - 1 moves over n. The true range divides both directions alike, so it cancels.
+    plus, minus = smoothed(np.insert(moves, 0, 0.0, axis=-1), n, 1 / n)[..., n:]
+    index = smoothed(np.nan_to_num(100 * ratio(np.abs(plus - minus), plus + minus)), n, 1 / n)[..., -1]
+    return np.where(np.isnan(close).any(axis=-1), np.nan, index)
+
+
+def hurst(values: Floats, lags: int) -> Floats:
+    """The power of the lag by which log changes grow: 0.5 for a random walk, less for a series that reverts."""
+    logs, steps = np.log(np.ascontiguousarray(values)), range(1, lags + 1)
+    # Not about their mean: on a short window that would make every random walk look as if it reverted.
+    squares = np.stack([((logs[..., k:] - logs[..., :-k]) ** 2).mean(axis=-1) for k in steps], axis=-1)
+    spread = _deviations(np.log(np.array(steps, dtype=np.float64)))
+    return np.asarray((np.log(np.where(squares > 0, squares, np.nan)) * spread).sum(axis=-1) / (spread**2).sum() / 2)

@@ -9,9 +9,12 @@ from types import MappingProxyType
 
 from clawock_assets.domain.core.digests import canonical, sha256
 from clawock_assets.domain.core.money import ZERO
+from clawock_assets.domain.facts.news import LedgerEvent
+from clawock_assets.domain.facts.opinions import Composite, Information, Peer
 from clawock_assets.domain.facts.real_book import BookKind
+from clawock_assets.domain.facts.regime import Regime
+from clawock_assets.domain.facts.technicals import Technicals
 from clawock_assets.domain.market.bars import Basis
-from clawock_assets.domain.market.events import Event
 from clawock_assets.domain.market.sessions import Calendar
 
 LEDGER_PREFIX = "led"
@@ -57,6 +60,9 @@ class TickerRow:
     currency: str
     sector: str | None
     leverage_multiple: float | None
+    underlying: str | None
+    one_x_substitute: str | None
+    fund: bool
     adjustment: Basis
     last_session: date | None
     sessions_behind: int | None
@@ -69,10 +75,15 @@ class TickerRow:
     sma_200: float | None
     rsi_14: float | None
     atr_14: float | None
+    technicals: Technicals
     revenue_growth: float | None
     net_insider_flow: float | None
     factors: Mapping[str, float | None]
-    events: tuple[Event, ...]
+    composite: Composite
+    peer: Peer
+    regime: Regime | None
+    events: tuple[LedgerEvent, ...]
+    information: Information
     position: Position | None
     constraints: Constraints
 

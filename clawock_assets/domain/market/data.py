@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 
-from clawock_assets.domain.market.events import Event, EventReport, merge_reports
+from clawock_assets.domain.market.events import EventReport
 from clawock_assets.domain.market.fundamentals import Fundamental
 from clawock_assets.domain.market.instruments import Instrument
 from clawock_assets.domain.market.markets import Market, implied_market
@@ -46,9 +46,6 @@ class MarketData:
             reports={ticker: self._reports(ticker, cut) for ticker in self.reports},
             fundamentals={ticker: self.fundamentals_of(ticker, cut) for ticker in self.fundamentals},
         )
-
-    def events_of(self, ticker: str, cut: datetime) -> list[Event]:
-        return merge_reports(self._reports(ticker, cut))
 
     def fundamentals_of(self, ticker: str, cut: datetime) -> tuple[Fundamental, ...]:
         return tuple(record for record in self.fundamentals.get(ticker, ()) if record.known_at <= cut)

@@ -53,24 +53,32 @@ class EventReport:
 
 
 @dataclass(frozen=True, slots=True)
-class Event:
-    """An event as it stood at a cut: its earliest report, and every source that had carried it by then."""
+class Story:
+    """One event, however many times it was reported."""
 
     event_id: str
-    observed: EventReport
-    sources: tuple[str, ...]
+    known_at: datetime
+    first: EventReport
+    carriers: tuple[tuple[str, datetime], ...]
+    """Each source, and when it first carried the story."""
+
+    def sources_by(self, cut: datetime) -> tuple[str, ...]:
+        return tuple(source for source, since in self.carriers if since <= cut)
 
 
 def title_words(title: str) -> list[str]:
     return re.findall(r"\w+", title.casefold())
 
 
-def merge_reports(reports: Iterable[tuple[str, EventReport]]) -> list[Event]:
-    """Duplicates count once, and corroborate. Takes (event id, report) pairs, earliest first."""
-    events: dict[str, Event] = {}
+def stories(reports: Iterable[tuple[str, EventReport]]) -> list[Story]:
+    """Duplicates count once, and corroborate. Takes (event id, report) pairs, earliest first; drops the undated."""
+    found: dict[str, Story] = {}
     for event_id, report in reports:
-        event = events.get(event_id) or Event(event_id, report, ())
-        if report.source and report.source not in event.sources:
-            event = replace(event, sources=(*event.sources, report.source))
-        events[event_id] = event
-    return list(events.values())
+        if report.known_at is None:
+            continue
+        story = found.get(event_id) or Story(event_id, report.known_at, report, ())
+        # A source does not corroborate itself by spelling its name another way.
+        if report.source and all(title_words(report.source) != title_words(name) for name, _ in story.carriers):
+            story = replace(story, carriers=(*story.carriers, (report.source, report.known_at)))
+        found[event_id] = story
+    return list(found.values())

@@ -50,7 +50,7 @@ def factor_rows(view: DeskView, span: Span) -> ArrayRows:
     for market, calendar in view.data.calendars.items():
         # One session more than the span, because its first ledger stands on the session before.
         before = calendar.day(max(calendar.index_from(span.first_day) - 1, 0))
-        panel = view.factors(market, calendar.between(before, span.last_day))
+        panel = view.facts.factors(market, calendar.between(before, span.last_day))
         inside = (panel.sessions >= day64(span.first_day)) & (panel.sessions <= day64(span.last_day))
         tickers, sessions = np.nonzero(panel.traded & inside)
         named: dict[str, NDArray[Any]] = {

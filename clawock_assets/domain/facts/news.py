@@ -1,0 +1,145 @@
+"""One ticker's events at any instant, each split into what was observed and what the policy makes of it."""
+
+import math
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+
+import numpy as np
+
+from clawock_assets.domain.core.arrays import Floats, known
+from clawock_assets.domain.core.time import Instants, as_datetime, instant64
+from clawock_assets.domain.facts.headlines import Directions, Novelties, SourceClasses
+from clawock_assets.domain.facts.news_policy import NewsPolicy
+from clawock_assets.domain.market.data import MarketData
+from clawock_assets.domain.market.events import EventReport, Story, stories
+
+
+@dataclass(frozen=True, slots=True)
+class PolicyOpinion:
+    source_class: str
+    reliability: float
+    direction: int
+    """1 for good news, -1 for bad, 0 for neither."""
+    novelty: float
+    expires_at: datetime
+    expired: bool
+    move_pct: float | None
+    """From the last close before it was known to the latest. None until there is one after it."""
+    escalated: bool
+
+
+@dataclass(frozen=True, slots=True)
+class LedgerEvent:
+    event_id: str
+    observed: EventReport
+    """Its earliest report."""
+    sources: tuple[str, ...]
+    policy_opinion: PolicyOpinion
+
+
+class Newsroom:
+    """Reads every ticker's events by one policy, and each event once."""
+
+    def __init__(self, data: MarketData, policy: NewsPolicy) -> None:
+        self.data, self.policy = data, policy
+        self.classes, self.directions = SourceClasses(policy.reliability), Directions(policy.direction)
+        self._tickers: dict[str, TickerNews] = {}
+
+    def of(self, ticker: str) -> "TickerNews":
+        if ticker not in self._tickers:
+            self._tickers[ticker] = TickerNews(self, ticker)
+        return self._tickers[ticker]
+
+
+def event_opinion(
+    data: MarketData, policy: NewsPolicy, ticker: str, event_id: str, at: datetime
+) -> PolicyOpinion | None:
+    """None if the ticker has no such event, or it is undated, or it was not known at that instant."""
+    return Newsroom(data, policy).of(ticker).opinion(event_id, at)
+
+
+class TickerNews:
+    def __init__(self, room: Newsroom, ticker: str) -> None:
+        self._room, self._policy, self._history = room, room.policy, room.data.prices.get(ticker)
+        self._stories = stories(room.data.reports.get(ticker, ()))
+        self._times = [story.known_at for story in self._stories]
+        self._readings: dict[int, tuple[int, float]] = {}
+
+    def count(self, at: datetime) -> int:
+        return bisect_right(self._times, at)
+
+    def reports(self, since: datetime, at: datetime) -> list[EventReport]:
+        return [story.first for story in self._stories[bisect_left(self._times, since) : self.count(at)]]
+
+    def latest(self, at: datetime, most: int) -> tuple[LedgerEvent, ...]:
+        return tuple(self._event(number, at) for number in range(self.count(at))[-most:])
+
+    def recent(self, at: datetime, within: timedelta, most: int) -> tuple[LedgerEvent, ...]:
+        """The latest few. A flood of headlines never pushes out an event that is escalated."""
+        numbers, types = range(self.count(at - within), self.count(at)), self._policy.escalation.types
+        earlier = (self._event(n, at) for n in numbers[:-most] if self._stories[n].first.type in types)
+        kept = [event for event in earlier if event.policy_opinion.escalated]
+        return (*kept, *(self._event(number, at) for number in numbers[-most:]))
+
+    def opinion(self, event_id: str, at: datetime) -> PolicyOpinion | None:
+        numbers = (n for n in range(self.count(at)) if self._stories[n].event_id == event_id)
+        return next((self._event(number, at).policy_opinion for number in numbers), None)
+
+    def information(self, instants: Instants) -> Floats:
+        """The score at each instant; NaN where no event falls within the window."""
+        policy, scores = self._policy.information, np.full(len(instants), np.nan)
+        if not self._stories:
+            return scores
+        window = np.timedelta64(timedelta(hours=policy.window_hours))
+        firsts = np.searchsorted(self._instants, instants - window, side="left")
+        stops = np.searchsorted(self._instants, instants, side="right")
+        for column in np.flatnonzero(stops > firsts):
+            at = as_datetime(instants[column])
+            scores[column] = math.fsum(self._term(number, at) for number in range(firsts[column], stops[column]))
+        return scores
+
+    @cached_property
+    def _instants(self) -> Instants:
+        return np.array([instant64(known_at) for known_at in self._times])
+
+    @cached_property
+    def _novelties(self) -> Novelties:
+        return Novelties([story.first for story in self._stories], self._policy.novelty)
+
+    def _reading(self, number: int) -> tuple[int, float]:
+        """Direction and novelty, which are settled when the event first comes."""
+        if number not in self._readings:
+            self._readings[number] = self._room.directions.of(self._stories[number].first), self._novelties.of(number)
+        return self._readings[number]
+
+    def _term(self, number: int, at: datetime) -> float:
+        policy, story, (direction, novelty) = self._policy.information, self._stories[number], self._reading(number)
+        if not direction:
+            return 0.0
+        sources = story.sources_by(at)
+        corroboration = min(1, policy.one_source + policy.each_further_source * max(0, len(sources) - 1))
+        decay = math.exp2(-((at - story.known_at) / timedelta(hours=policy.half_life_hours)))
+        return direction * novelty * self._room.classes.best(sources)[1] * corroboration * decay
+
+    def _event(self, number: int, at: datetime) -> LedgerEvent:
+        story, (direction, novelty) = self._stories[number], self._reading(number)
+        expiry, gate, sources = self._policy.expiry, self._policy.escalation, story.sources_by(at)
+        source_class, reliability = self._room.classes.best(sources)
+        expires_at = story.known_at + timedelta(days=expiry.days.get(story.first.type, expiry.other_days))
+        move, expired = self._move(story, at), at >= expires_at
+        weighty = story.first.type in gate.types and reliability >= gate.reliability and novelty >= gate.novelty
+        confirmed = direction != 0 and move is not None and move * direction >= gate.move_pct
+        escalated = weighty and confirmed and not expired
+        opinion = PolicyOpinion(source_class, reliability, direction, novelty, expires_at, expired, move, escalated)
+        return LedgerEvent(story.event_id, story.first, sources, opinion)
+
+    def _move(self, story: Story, at: datetime) -> float | None:
+        if (history := self._history) is None:
+            return None
+        before, now = history.rows.count_known(np.array([instant64(story.known_at), instant64(at)]))
+        if not 0 < before < now or history.suspect[before:now].any():
+            return None
+        close = history.continuous.close
+        return known((close[now - 1] / close[before - 1] - 1) * 100)

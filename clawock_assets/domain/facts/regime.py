@@ -1,0 +1,41 @@
+"""The registered opinion of what kind of market a ticker is in."""
+
+import math
+from enum import StrEnum
+
+from clawock_assets.domain.core.arrays import Floats
+from clawock_assets.domain.facts import indicators
+from clawock_assets.domain.facts.factor_policy import RegimePolicy
+
+
+class Regime(StrEnum):
+    TRENDING_UP = "TRENDING_UP"
+    TRENDING_DOWN = "TRENDING_DOWN"
+    VOLATILE = "VOLATILE"
+    MEAN_REVERTING = "MEAN_REVERTING"
+    SIDEWAYS = "SIDEWAYS"
+
+
+def regimes(high: Floats, low: Floats, close: Floats, policy: RegimePolicy) -> list[Regime | None]:
+    """One for each window; None where it has too few bars."""
+    high, low, close = (field[:, -policy.closes :] for field in (high, low, close))
+    measured = (
+        indicators.vol(close, policy.closes - 1),
+        indicators.ret(close, policy.closes - 1),
+        indicators.adx(high, low, close, policy.adx_sessions),
+        indicators.hurst(close, policy.hurst_lags),
+    )
+    return [classify(policy, *row) for row in zip(*(column.round(6).tolist() for column in measured), strict=True)]
+
+
+def classify(policy: RegimePolicy, volatility: float, change: float, adx: float, hurst: float) -> Regime | None:
+    if math.isnan(volatility):
+        return None
+    trending = adx > policy.trending_above_adx
+    if trending and change > 0:
+        return Regime.TRENDING_UP
+    if volatility > policy.volatile_above_pct:
+        return Regime.VOLATILE
+    if trending:
+        return Regime.TRENDING_DOWN
+    return Regime.MEAN_REVERTING if hurst < policy.mean_reverting_below_hurst else Regime.SIDEWAYS
