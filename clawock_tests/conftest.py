@@ -5,11 +5,14 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from clawock_tests.harness import Bench
+from clawock_tests.stand_ins.offline import stay_offline
+from clawock_tests.stand_ins.yahoo import Yahoo
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+stay_offline()
 
 
 @pytest.fixture(autouse=True)
@@ -29,3 +32,22 @@ def real_data():
     if not folder:
         pytest.skip("CLAWOCK_TEST_DATA does not name a folder of real market data")
     return Path(folder)
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The seconds that the providers' clients have waited between requests, on a clock that only waiting moves."""
+    waited = []
+    monkeypatch.setattr("clawock_assets.sources.providers.sleep", waited.append)
+    monkeypatch.setattr("clawock_assets.sources.providers.monotonic", lambda: sum(waited))
+    return waited
+
+
+@pytest.fixture
+def yahoo(bench, waits, monkeypatch):
+    """The real yfinance, talking to a stand-in."""
+    stand_in = Yahoo(bench)
+    monkeypatch.setattr("yfinance.data.new_session", stand_in.session)
+    for name in ("_TzCacheManager._tz_cache", "_CookieCacheManager._Cookie_cache"):
+        monkeypatch.setattr(f"yfinance.cache.{name}", None)
+    return stand_in

@@ -13,6 +13,7 @@ from clawock_assets.domain.facts.factor_policy import FactorPolicy
 from clawock_assets.domain.facts.news_policy import NewsPolicy
 from clawock_assets.domain.market.markets import Market
 from clawock_assets.domain.proposals.evidence import ModelRegistry
+from clawock_assets.store.provider_config import ProvidersConfig
 from clawock_assets.store.template import template_root
 
 
@@ -39,6 +40,7 @@ class Config(_Section):
     factors: FactorPolicy
     markets: Mapping[str, Market]
     news: NewsPolicy
+    providers: ProvidersConfig
 
 
 def load_config(folder: Path) -> Config:

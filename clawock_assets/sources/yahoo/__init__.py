@@ -1,0 +1,1 @@
+"""Bars, corporate actions and quotes from Yahoo Finance, through yfinance."""

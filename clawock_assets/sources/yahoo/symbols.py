@@ -1,0 +1,20 @@
+"""Yahoo's spelling of a ticker."""
+
+import re
+from collections.abc import Mapping
+
+from clawock_assets.domain.market.markets import Market
+from clawock_assets.domain.market.tickers import ticker_id
+
+
+def yahoo_symbol(ticker: str, market: Market, overrides: Mapping[str, str]) -> str:
+    # The user's own entries come after the defaults, and win however they spell the ticker.
+    if symbol := {ticker_id(name): symbol for name, symbol in overrides.items()}.get(ticker):
+        return symbol.upper()
+    if ticker in market.indexes:
+        return f"^{ticker}"
+    if market.calendar == "XHKG" and ticker.isdigit():
+        return f"{int(ticker):04d}.HK"
+    if market.currency == "USD":
+        return ticker.replace(".", "-")  # Elsewhere a dot comes before the exchange, as in VOD.L.
+    return re.sub(r"\.SH$", ".SS", ticker)

@@ -1,0 +1,114 @@
+"""A session that answers yfinance as Yahoo's chart service does, from invented prices. It opens no socket."""
+
+import json
+import math
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from curl_cffi.requests import Response, Session
+
+NOT_FOUND = {"chart": {"result": None, "error": {"code": "Not Found", "description": "No data found"}}}
+
+
+@dataclass
+class Listing:
+    """What really traded. `chart` rewrites it for the splits that have happened, as Yahoo does."""
+
+    closes: dict[date, float | None]
+    zone: str = "America/New_York"
+    currency: str = "USD"
+    volume: int | None = 1_000_000
+    splits: dict[date, tuple[int, int]] = field(default_factory=dict)
+    dividends: dict[date, float] = field(default_factory=dict)
+    dividend_currency: str | None = None
+    adjusts: bool = True
+    meta: dict = field(default_factory=dict)
+
+    def opening(self, day):
+        return int(datetime.combine(day, time(9, 30), ZoneInfo(self.zone)).timestamp())
+
+    def chart(self, now, first, end):
+        splits = {day: ratio for day, ratio in self.splits.items() if self.opening(day) <= now}
+
+        def shares(day):
+            return math.prod(new / old for later, (new, old) in splits.items() if later > day and self.adjusts)
+
+        def asked(days):
+            return [day for day in sorted(days) if first <= self.opening(day) < end and self.opening(day) <= now]
+
+        def prices(offset):
+            return [self.closes[d] and float(np.float32((self.closes[d] + offset) / shares(d))) for d in days]
+
+        def events(dated, fields):
+            return {str(self.opening(day)): {"date": self.opening(day), **fields(day)} for day in asked(dated)}
+
+        days = asked(self.closes)
+        volumes = [self.closes[day] and self.volume and round(self.volume * shares(day)) for day in days]
+        quote = {"open": prices(0), "high": prices(1), "low": prices(-1), "close": prices(0), "volume": volumes}
+        named = {"currency": self.dividend_currency} if self.dividend_currency else {}
+        meta = {
+            "currency": self.currency,
+            "instrumentType": "EQUITY",
+            "exchangeTimezoneName": self.zone,
+            "regularMarketPrice": self.closes[days[-1]] if days else None,
+            "regularMarketTime": int(now) - 5,
+            "priceHint": 2,
+            "validRanges": ["1d", "5d", "max"],
+        }
+        result = {"meta": meta | self.meta, "indicators": {"quote": [{}], "adjclose": [{}]}}
+        if days:
+            result["timestamp"] = [self.opening(day) for day in days]
+            result["indicators"] = {"quote": [quote], "adjclose": [{"adjclose": prices(-0.5)}]}
+            result["events"] = {
+                "splits": events(splits, lambda d: {"numerator": splits[d][0], "denominator": splits[d][1]}),
+                "dividends": events(self.dividends, lambda d: {"amount": self.dividends[d] / shares(d), **named}),
+            }
+        return {"chart": {"result": [result], "error": None}}
+
+
+class Yahoo:
+    def __init__(self, bench):
+        self.bench, self.listings, self.requests, self.sent = bench, {}, [], {}
+        self.faults = {}
+        """By symbol: (status, body), or a function to call before answering."""
+
+    def lists(self, symbol, first, closes, **more):
+        if symbol.endswith(".HK") or symbol == "^HSI":
+            more = {"zone": "Asia/Hong_Kong", "currency": "HKD"} | more
+        days = self.bench.sessions(symbol, first, len(closes))
+        self.listings[symbol] = Listing(dict(zip(days, closes, strict=True)), **more)
+        return self.listings[symbol]
+
+    @property
+    def symbols_asked(self):
+        return list(dict.fromkeys(symbol for symbol, _ in self.requests if symbol))
+
+    def session(self):
+        return _Session(self)
+
+    def answer(self, url, params):
+        symbol = url.partition("/v8/finance/chart/")[2]
+        self.requests.append((symbol, params))
+        if not symbol:
+            return (200, "a-crumb") if url.endswith("getcrumb") else (404, "")
+        if (fault := self.faults.get(symbol)) and (answer := fault() if callable(fault) else fault):
+            return answer
+        if symbol not in self.listings:
+            return 404, json.dumps(NOT_FOUND)
+        span = params.get("period1", 0), params.get("period2", math.inf)
+        self.sent[symbol] = json.dumps(self.listings[symbol].chart(self.bench.now.timestamp(), *span))
+        return 200, self.sent[symbol]
+
+
+class _Session(Session):
+    def __init__(self, yahoo):
+        super().__init__()
+        self.yahoo = yahoo
+
+    def request(self, method, url, params=None, **_):
+        response = Response()
+        response.status_code, body = self.yahoo.answer(url, params)
+        response.url, response.content, response.ok = url, body.encode(), response.status_code < 400
+        return response
