@@ -21,6 +21,7 @@ _COMMANDS_IN = {
     "graph": ("run", "up"),
     "imports": ("import",),
     "instruments": ("instrument",),
+    "discover": ("discover",),
     "tools": ("tool",),
     "plans": ("review", "propose", "schema"),
     "results": ("calls", "shadow", "evaluate-methods"),

@@ -1,6 +1,7 @@
 """What is stored about one ticker, as it was known by the end of a day."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
 from datetime import date, datetime
 from typing import Any
 
@@ -9,9 +10,11 @@ import numpy as np
 from clawock_assets.domain.core.arrays import known
 from clawock_assets.domain.core.digests import plain
 from clawock_assets.domain.core.errors import RefusalError, quoted
-from clawock_assets.domain.core.time import as_date, as_datetime, end_of_day
-from clawock_assets.domain.facts.factors import factor_panel
+from clawock_assets.domain.core.time import as_date, as_datetime, end_of_day, instant64
+from clawock_assets.domain.facts.factors import PEER_SPANS
 from clawock_assets.domain.facts.market_facts import MarketFacts
+from clawock_assets.domain.facts.regime import regimes_of
+from clawock_assets.domain.facts.standings import standings
 from clawock_assets.domain.market.bars import PRICE_FIELDS
 from clawock_assets.domain.market.data import MarketData
 from clawock_assets.domain.market.health import ticker_health
@@ -25,11 +28,14 @@ MOST_ROWS = 120
 
 @dataclass(frozen=True, slots=True)
 class _Request:
-    data: MarketData
     facts: MarketFacts
     ticker: str
     count: int
     cut: datetime
+
+    @property
+    def data(self) -> MarketData:
+        return self.facts.data
 
 
 def observe(
@@ -47,7 +53,8 @@ def observe(
     cut = min(desk.clock(), end) if as_of else desk.clock()
     data = desk.reader.read(cut, day=day, tickers=None if kind == "factors" else [ticker])
     facts = MarketFacts(data, desk.config.news, desk.config.factors)
-    return {"ticker": ticker, "kind": kind, **plain(_KINDS[kind](_Request(data, facts, ticker, count, cut)))}
+    observed = plain(_KINDS[kind](_Request(facts, ticker, count, cut)))
+    return {"ticker": ticker, "kind": kind, "synthetic": desk.synthetic, **observed}
 
 
 def _bars(request: _Request) -> dict[str, Any]:
@@ -81,19 +88,47 @@ def _bars(request: _Request) -> dict[str, Any]:
 
 
 def _factors(request: _Request) -> dict[str, Any]:
-    data, history = request.data, request.data.history(request.ticker)
+    facts, ticker, history = request.facts, request.ticker, request.data.history(request.ticker)
     if history.last_session is None:
         return {
             "observed_through": None,
             "missing": ["No bars are stored for that date or before."],
             "measurements": {},
+            "policy_opinion": None,
         }
-    panel = factor_panel(data, data.instruments[request.ticker].market, history.bars.session[-1:])
-    measurements = panel.measurements(request.ticker, history.last_session)
-    missing = [
-        f"{name} cannot be measured from what is stored." for name, value in measurements.items() if value is None
-    ]
-    return {"observed_through": history.last_session, "missing": missing, "measurements": measurements}
+    market, sessions = request.data.instruments[ticker].market, history.bars.session[-1:]
+    standing = next(standings(facts, market, sessions, np.array([instant64(request.cut)])))[ticker]
+    study = facts.study(market, sessions)
+    cell = study.factors.universe.tickers.index(ticker), np.searchsorted(study.factors.sessions, sessions[0])
+    residuals = zip(PEER_SPANS, astuple(standing.peer.residuals), strict=True)
+    measurements = {**standing.factors, **{f"peer_residual_{n}": residual for n, residual in residuals}}
+    unknown = [name for name, value in measurements.items() if value is None]
+    return {
+        "observed_through": history.last_session,
+        "missing": [*(f"{name} cannot be measured from what is stored." for name in unknown), *_caveats(request)],
+        "measurements": measurements,
+        "policy_opinion": {
+            "composite": standing.composite,
+            "ranks": {name: known(ranks[cell]) for name, ranks in study.composite.ranks.items()},
+            "weights": facts.policy.composite.weights,
+            "information": standing.information,
+            "peer": {"signals": standing.peer.signals, "active_signals": standing.peer.active_signals},
+            "regime": regimes_of(history, np.array([len(history.bars)]), facts.policy.regime)[0],
+            "activation": facts.activations(market, history.last_session),
+        },
+    }
+
+
+def _caveats(request: _Request) -> Iterator[str]:
+    data, instrument = request.data, request.data.instruments[request.ticker]
+    last_session = data.history(request.ticker).last_session
+    if behind := data.calendar_of(request.ticker).sessions_behind(last_session, request.cut):
+        yield f"No bars for the {behind} session(s) after {last_session}."
+    if abroad := [peer for peer in instrument.peers if data.market_name(peer) != instrument.market]:
+        yield f"Peers in another market close at another time, and are left out: {', '.join(abroad)}."
+    alike = (h for h in data.histories_in(instrument.market) if data.instruments[h.ticker].sector == instrument.sector)
+    if instrument.sector and len(list(alike)) == 1:
+        yield "No other name is in its sector, so its residual momentum is 0 and its ranks there are 0.5."
 
 
 def _events(request: _Request) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from annotated_types import Ge, Interval
 
@@ -20,6 +20,7 @@ Ranked = Literal[
     "drawdown_resilience",
     "quality",
 ]
+RANKED: tuple[Ranked, ...] = get_args(Ranked)
 _Amount = Annotated[float, Ge(0)]
 _Several = Annotated[int, Interval(ge=2, le=250)]
 
@@ -29,6 +30,10 @@ class CompositePolicy:
     registered_on: date
     winsorise: Annotated[float, Interval(ge=0, lt=0.5)]
     weights: Mapping[Ranked, _Amount]
+
+    def __post_init__(self) -> None:
+        if not any(self.weights.values()):
+            raise ValueError("at least one weight must be above zero")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +70,7 @@ class ActivationPolicy:
     tickers: Count
     sectors: Annotated[int, Ge(0)]
     block_sessions: Count
-    blocks: _Several
+    blocks: Annotated[int, Interval(ge=4, le=250)]
     resamples: Annotated[int, Interval(ge=100, le=100_000)]
     confidence: Annotated[float, Interval(ge=0.5, lt=1)]
     seed: Annotated[int, Ge(0)]
@@ -93,6 +98,10 @@ class DiscoveryPolicy:
     min_turnover: _Amount
     min_change_pct: float
     max_change_pct: float
+
+    def __post_init__(self) -> None:
+        if self.min_change_pct > self.max_change_pct:
+            raise ValueError("min_change_pct must not be above max_change_pct")
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,102 +1,117 @@
-"""Price factors for every ticker of a market, over a whole range of sessions at once."""
+"""Factor measurements for every ticker of a market, over a whole range of sessions at once."""
 
-import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from datetime import date
 
 import numpy as np
 
-from clawock_assets.domain.core.arrays import Flags, Floats, known
-from clawock_assets.domain.core.time import Days, day64
-from clawock_assets.domain.facts import indicators
+from clawock_assets.domain.core.arrays import Flags, Floats, Ints
+from clawock_assets.domain.core.time import Days, Instants
+from clawock_assets.domain.facts import cross_section, indicators
+from clawock_assets.domain.facts.company import quality
+from clawock_assets.domain.facts.cross_section import Group, of_group, sector_groups
 from clawock_assets.domain.facts.windows import Windows
 from clawock_assets.domain.market.data import MarketData
+from clawock_assets.domain.market.instruments import Instrument
 from clawock_assets.domain.market.prices import PriceHistory
 
 _MOMENTUM_WEIGHTS = {21: 0.2, 63: 0.3, 126: 0.5}
-_WIDTH = max(_MOMENTUM_WEIGHTS) + 1
+_LIQUIDITY_SESSIONS = 20
+PEER_SPANS = (1, 5, 20)
+DECIMALS = 6
+"""Everything is ranked and compared as it is shown, so that float noise never breaks a tie."""
 
+_RETURNS = {n: f"return_{n}_pct" for n in (*PEER_SPANS, *_MOMENTUM_WEIGHTS)}
+_OWN = ("liquidity", "low_volatility", "drawdown_resilience", "quality")
 MEASUREMENTS = (
-    *(f"return_{n}_pct" for n in _MOMENTUM_WEIGHTS),
+    *_RETURNS.values(),
     *(f"residual_momentum_{n}" for n in _MOMENTUM_WEIGHTS),
     "relative_strength",
     "breadth",
-    "liquidity",
-    "low_volatility",
-    "drawdown_resilience",
+    *_OWN,
 )
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Universe:
+    """A market's tickers that have bars, in the order of every matrix's rows."""
+
+    histories: tuple[PriceHistory, ...]
+    instruments: tuple[Instrument, ...]
+    members: Flags
+    """An index or a benchmark is the market, not a member of it: it is measured, but never ranked or a peer."""
+    groups: tuple[Group, ...]
+
+    @classmethod
+    def of(cls, data: MarketData, market: str) -> "Universe":
+        histories, config = tuple(data.histories_in(market)), data.markets[market]
+        instruments = tuple(data.instruments[history.ticker] for history in histories)
+        members = np.array([not config.is_yardstick(one.ticker) for one in instruments], dtype=bool)
+        return cls(histories, instruments, members, tuple(sector_groups([i.sector for i in instruments], members)))
+
+    @property
+    def tickers(self) -> list[str]:
+        return [instrument.ticker for instrument in self.instruments]
+
+    def matrix(self, rows: Iterable[Floats], columns: int) -> Floats:
+        return np.array(list(rows), dtype=np.float64).reshape(len(self.histories), columns)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class FactorPanel:
     """Each measurement as a matrix with a row for each ticker and a column for each session."""
 
-    tickers: tuple[str, ...]
+    universe: Universe
     sessions: Days
+    closes: Instants
     traded: Flags
     """Where the ticker has that session's bar. Everything else is NaN."""
     values: Mapping[str, Floats]
 
-    def measurements(self, ticker: str, session: date) -> dict[str, float | None]:
-        row, column = self.tickers.index(ticker), int(np.searchsorted(self.sessions, day64(session)))
-        return {name: known(self.values[name][row, column]) for name in MEASUREMENTS}
+    def returns(self, n: int) -> Floats:
+        return self.values[_RETURNS[n]]
+
+
+def bars_through(history: PriceHistory, sessions: Days) -> Ints:
+    """How many bars the ticker has up to each session; zero where it has none for that very session."""
+    seen = np.searchsorted(history.bars.session, sessions, side="right")
+    return np.where(history.bars.session[seen - 1] == sessions, seen, 0)
 
 
 def factor_panel(data: MarketData, market: str, sessions: Days) -> FactorPanel:
-    """A session's factors read that market's bars up to its close, and nothing else."""
-    histories = data.histories_in(market)
-    tickers = tuple(history.ticker for history in histories)
-    own = [_own_measurements(history, sessions) for history in histories]
-    names = (
-        *(f"return_{n}_pct" for n in _MOMENTUM_WEIGHTS),
-        "liquidity",
-        "low_volatility",
-        "drawdown_resilience",
-    )
+    """A session's factors read what was known of that market at its close, and nothing else."""
+    universe, calendar = Universe.of(data, market), data.calendars[market]
+    closes = calendar.closes[np.searchsorted(calendar.days, sessions)]
+    own = [
+        _from_bars(history, sessions) | {"quality": quality(data.fundamentals.get(history.ticker, ()), closes)}
+        for history in universe.histories
+    ]
     values = {
-        name: np.array([of_ticker[name] for of_ticker in own]).reshape(len(tickers), len(sessions))
-        for name in (*names, "above_mean")
+        name: universe.matrix((of_ticker[name] for of_ticker in own), len(sessions))
+        for name in (*_RETURNS.values(), *_OWN, "above_mean", "bars")
     }
-    groups = _peer_groups(data, market, tickers)
     for n in _MOMENTUM_WEIGHTS:
-        returns = values[f"return_{n}_pct"]
-        values[f"residual_momentum_{n}"] = returns - _of_group(returns, groups, median=True)
-    values["relative_strength"] = np.sum(
-        [weight * values[f"residual_momentum_{n}"] for n, weight in _MOMENTUM_WEIGHTS.items()], axis=0
-    )
-    traded = np.array([np.isin(sessions, h.bars.session) for h in histories]).reshape(len(tickers), len(sessions))
-    values["breadth"] = np.where(traded, _of_group(values.pop("above_mean"), groups, median=False), np.nan)
-    return FactorPanel(tickers, sessions, traded, values)
+        returns = values[_RETURNS[n]]
+        values[f"residual_momentum_{n}"] = returns - of_group(returns, universe.groups, cross_section.median)
+    parts = (weight * values[f"residual_momentum_{n}"] for n, weight in _MOMENTUM_WEIGHTS.items())
+    values["relative_strength"] = sum(parts, np.zeros(values["bars"].shape))
+    values["breadth"] = of_group(values["above_mean"], universe.groups, cross_section.mean)
+    traded = values["bars"] > 0
+    shown = {name: np.where(traded, values[name].round(DECIMALS), np.nan) for name in MEASUREMENTS}
+    return FactorPanel(universe, sessions, closes, traded, shown)
 
 
-def _own_measurements(history: PriceHistory, sessions: Days) -> dict[str, Floats]:
-    seen = np.searchsorted(history.bars.session, sessions, side="right")
-    windows = Windows([history], [np.where(np.isin(sessions, history.bars.session), seen, 0)], _WIDTH)
-    close = windows.field("close")
+def _from_bars(history: PriceHistory, sessions: Days) -> dict[str, Floats]:
+    seen = bars_through(history, sessions)
+    close = Windows([history], [seen], max(_RETURNS) + 1).field("close")
+    volume = Windows([history], [seen], _LIQUIDITY_SESSIONS).field("volume")
+    stretch = indicators.ratio(indicators.lag(close, 0), indicators.sma(close, 50)) - 1
     return {
-        **{f"return_{n}_pct": indicators.ret(close, n) for n in _MOMENTUM_WEIGHTS},
-        "liquidity": indicators.median(close * windows.field("volume"), 20),
+        **{name: indicators.ret(close, n) for n, name in _RETURNS.items()},
+        "liquidity": indicators.median(close[:, -_LIQUIDITY_SESSIONS:] * volume, _LIQUIDITY_SESSIONS).round(2),
         "low_volatility": -indicators.vol(close, 20),
         "drawdown_resilience": indicators.drawdown(close, 63) / 100,
-        "above_mean": np.heaviside(indicators.lag(close, 0) - indicators.sma(close, 50), 0),
+        # A flat price can miss its own mean by a rounding error, and is not above it.
+        "above_mean": np.heaviside(stretch.round(12), 0),
+        "bars": seen.astype(np.float64),
     }
-
-
-def _peer_groups(data: MarketData, market: str, tickers: Sequence[str]) -> list[tuple[Flags, Flags]]:
-    """For each sector: who is in it, and whom they are measured against."""
-    config = data.markets[market]
-    sectors = np.array([data.instruments[ticker].sector or "" for ticker in tickers])
-    # An index is the market, not a member of it.
-    member = ~np.isin(np.array(tickers, dtype=str), (config.benchmark, *config.indexes))
-    return [(sectors == name, member & ((sectors == name) | (not name))) for name in sorted(set(sectors.tolist()))]
-
-
-def _of_group(values: Floats, groups: list[tuple[Flags, Flags]], *, median: bool) -> Floats:
-    result = np.full(values.shape, np.nan)
-    # A group with nothing to measure is NaN, which is the answer and needs no warning.
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        for inside, peers in groups:
-            if peers.any():
-                result[inside] = (np.nanmedian if median else np.nanmean)(values[peers], axis=0)
-    return result

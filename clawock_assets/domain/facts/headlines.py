@@ -68,7 +68,7 @@ class Novelties:
         for number, (event, terms) in enumerate(zip(events, self._terms, strict=True)):
             for term in terms:
                 holders[event.type, term].append(number)
-        self._holders = dict(holders)
+        self._holders = {key: np.array(numbers) for key, numbers in holders.items()}
 
     def of(self, number: int) -> float:
         policy, event, similar = self._policy, self._events[number], self._latest_similar(number)

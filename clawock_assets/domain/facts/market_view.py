@@ -10,12 +10,11 @@ from clawock_assets.domain.core.arrays import Floats, Ints, known
 from clawock_assets.domain.core.money import ZERO
 from clawock_assets.domain.core.time import Days, as_date, days64, instant64
 from clawock_assets.domain.facts.company import INSIDER_WINDOW, net_insider_flow, revenue_growth
-from clawock_assets.domain.facts.factors import MEASUREMENTS
 from clawock_assets.domain.facts.ledger import Constraints, Freshness, TickerRow
 from clawock_assets.domain.facts.market_facts import MarketFacts
-from clawock_assets.domain.facts.opinions import Composite, Information, Peer
 from clawock_assets.domain.facts.receipts import bars_digest
 from clawock_assets.domain.facts.regime import Regime, regimes
+from clawock_assets.domain.facts.standings import Standing, standings
 from clawock_assets.domain.facts.technicals import WIDTH, Technicals, headline_columns, technical_columns
 from clawock_assets.domain.facts.windows import Windows
 from clawock_assets.domain.market.data import MarketData
@@ -64,14 +63,18 @@ def _views(facts: MarketFacts, cuts: Sequence[Cut]) -> Iterator[MarketView]:
     seen = [history.rows.count_known(instants) for history in histories]
     charts = _charts(facts, histories, seen, days64(cut.day for cut in cuts))
     latest = _latest_sessions(data, histories, seen)
-    panels = {market: facts.factors(market, np.unique(days[~np.isnat(days)])) for market, days in latest.items()}
+    upcoming = {
+        market: standings(facts, market, days[~np.isnat(days)], instants[~np.isnat(days)])
+        for market, days in latest.items()
+    }
     for column, cut in enumerate(cuts):
         observed = {market: as_date(days[column]) for market, days in latest.items() if not np.isnat(days[column])}
+        ranked = {ticker: standing for market in observed for ticker, standing in next(upcoming[market]).items()}
         rows = {}
         for number, history in enumerate(histories):
-            market, count = data.instruments[history.ticker].market, int(seen[number][column])
-            factors = panels[market].measurements(history.ticker, observed[market]) if count else None
-            rows[history.ticker] = _row(facts, history, count, cut, charts[number * len(cuts) + column], factors)
+            count = int(seen[number][column])
+            standing = ranked[history.ticker] if count else Standing()
+            rows[history.ticker] = _row(facts, history, count, cut, charts[number * len(cuts) + column], standing)
         freshness = {market: Freshness.of(data.calendars[market], day, cut.at) for market, day in observed.items()}
         yield MarketView(cut, freshness, rows)
 
@@ -109,7 +112,7 @@ def _row(
     count: int,
     cut: Cut,
     chart: _Chart,
-    factors: Mapping[str, float | None] | None,
+    standing: Standing,
 ) -> TickerRow:
     data, ticker, window = facts.data, history.ticker, slice(max(0, count - WIDTH), count)
     instrument, bars = data.instruments[ticker], history.bars.take(window)
@@ -135,13 +138,13 @@ def _row(
         bars_sha256=bars_digest(bars) if count else None,
         revenue_growth=revenue_growth(data.fundamentals_of(ticker, cut.at), cut.at),
         net_insider_flow=net_insider_flow(news.reports(cut.at - 2 * INSIDER_WINDOW, cut.at), cut.at),
-        factors=factors or dict.fromkeys(MEASUREMENTS),
+        factors=standing.factors,
         technicals=chart.technicals,
-        composite=Composite(),
-        peer=Peer(),
+        composite=standing.composite,
+        peer=standing.peer,
         regime=chart.regime,
         events=news.recent(cut.at, _RECENT_EVENTS, _MOST_EVENTS),
-        information=Information(),
+        information=standing.information,
         position=None,
         constraints=Constraints(data.lot_of(ticker), ZERO),
         **chart.headline,

@@ -2,8 +2,9 @@
 
 import math
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import cached_property
 
 import numpy as np
@@ -63,7 +64,8 @@ def event_opinion(
 class TickerNews:
     def __init__(self, room: Newsroom, ticker: str) -> None:
         self._room, self._policy, self._history = room, room.policy, room.data.prices.get(ticker)
-        self._stories = stories(room.data.reports.get(ticker, ()))
+        self._reports = room.data.reports.get(ticker, ())
+        self._stories = stories(self._reports)
         self._times = [story.known_at for story in self._stories]
         self._readings: dict[int, tuple[int, float]] = {}
 
@@ -82,6 +84,13 @@ class TickerNews:
         earlier = (self._event(n, at) for n in numbers[:-most] if self._stories[n].first.type in types)
         kept = [event for event in earlier if event.policy_opinion.escalated]
         return (*kept, *(self._event(number, at) for number in numbers[-most:]))
+
+    def arrivals(self, first: date, last: date) -> Iterator[tuple[EventReport, LedgerEvent]]:
+        """Each report that became known on those days in UTC, and its event as it stood at that instant."""
+        numbers = {story.event_id: number for number, story in enumerate(self._stories)}
+        for event_id, report in self._reports:
+            if report.known_at and first <= report.known_at.date() <= last:
+                yield report, self._event(numbers[event_id], report.known_at)
 
     def opinion(self, event_id: str, at: datetime) -> PolicyOpinion | None:
         numbers = (n for n in range(self.count(at)) if self._stories[n].event_id == event_id)

@@ -3,9 +3,11 @@
 import math
 from enum import StrEnum
 
-from clawock_assets.domain.core.arrays import Floats
+from clawock_assets.domain.core.arrays import Floats, Ints
 from clawock_assets.domain.facts import indicators
 from clawock_assets.domain.facts.factor_policy import RegimePolicy
+from clawock_assets.domain.facts.windows import Windows
+from clawock_assets.domain.market.prices import PriceHistory
 
 
 class Regime(StrEnum):
@@ -26,6 +28,12 @@ def regimes(high: Floats, low: Floats, close: Floats, policy: RegimePolicy) -> l
         indicators.hurst(close, policy.hurst_lags),
     )
     return [classify(policy, *row) for row in zip(*(column.round(6).tolist() for column in measured), strict=True)]
+
+
+def regimes_of(history: PriceHistory, seen: Ints, policy: RegimePolicy) -> list[Regime | None]:
+    """One ticker's, after each count of its bars."""
+    windows = Windows([history], [seen], policy.closes)
+    return regimes(windows.field("high"), windows.field("low"), windows.field("close"), policy)
 
 
 def classify(policy: RegimePolicy, volatility: float, change: float, adx: float, hurst: float) -> Regime | None:

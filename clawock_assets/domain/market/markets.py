@@ -23,10 +23,13 @@ class Market:
     indexes: tuple[str, ...] = ()
     extra_closures: tuple[date, ...] = ()
 
+    def is_yardstick(self, ticker: str) -> bool:
+        return ticker == self.benchmark or ticker in self.indexes
+
 
 def implied_market(ticker: str, markets: Mapping[str, Market]) -> str | None:
     """The market that a ticker's spelling points to, if exactly one does."""
-    named = [name for name, market in markets.items() if ticker in (market.benchmark, *market.indexes)]
+    named = [name for name, market in markets.items() if market.is_yardstick(ticker)]
     shaped = [name for name, market in markets.items() if market.tickers and market.tickers.fullmatch(ticker)]
     candidates = named or shaped
     return candidates[0] if len(candidates) == 1 else None

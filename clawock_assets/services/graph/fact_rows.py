@@ -1,13 +1,17 @@
 """The rows of the assets that describe the market, for a span of sessions."""
 
-from typing import Any
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clawock_assets.domain.core.time import day64
-from clawock_assets.domain.facts.factors import MEASUREMENTS
+from clawock_assets.domain.facts.factor_table import factor_table
+from clawock_assets.domain.facts.news import LedgerEvent
 from clawock_assets.domain.market.bars import BAR_FIELDS
+from clawock_assets.domain.market.events import EventReport
 from clawock_assets.domain.market.prices import NO_ROWS
 from clawock_assets.services.graph.rows import EventRow, LedgerRow
 from clawock_assets.services.ledgers import Ledgers, keep_ledger
@@ -29,20 +33,27 @@ def bar_rows(view: DeskView, span: Span) -> ArrayRows:
 
 def event_rows(view: DeskView, span: Span) -> RecordRows:
     rows = [
-        EventRow(
-            report.known_at.date(),
-            report.ticker,
-            event_id,
-            report.known_at,
-            report.type,
-            report.title,
-            report.source,
-        )
-        for reports in view.data.reports.values()
-        for event_id, report in reports
-        if report.known_at and span.first_day <= report.known_at.date() <= span.last_day
+        _event_row(report, event)
+        for ticker in view.data.reports
+        for report, event in view.facts.news.of(ticker).arrivals(span.first_day, span.last_day)
     ]
     return RecordRows(EventRow, sorted(rows, key=lambda row: (row.known_at, row.ticker)))
+
+
+def _event_row(report: EventReport, event: LedgerEvent) -> EventRow:
+    known_at, opinion = cast(datetime, report.known_at), event.policy_opinion
+    return EventRow(
+        session=known_at.date(),
+        event_id=event.event_id,
+        **asdict(report),
+        duplicate=report is not event.observed,
+        sources_so_far=len(event.sources),
+        policy_source_class=opinion.source_class,
+        policy_reliability=opinion.reliability,
+        policy_direction=opinion.direction,
+        policy_novelty=opinion.novelty,
+        policy_expires_at=opinion.expires_at,
+    )
 
 
 def factor_rows(view: DeskView, span: Span) -> ArrayRows:
@@ -50,14 +61,9 @@ def factor_rows(view: DeskView, span: Span) -> ArrayRows:
     for market, calendar in view.data.calendars.items():
         # One session more than the span, because its first ledger stands on the session before.
         before = calendar.day(max(calendar.index_from(span.first_day) - 1, 0))
-        panel = view.facts.factors(market, calendar.between(before, span.last_day))
-        inside = (panel.sessions >= day64(span.first_day)) & (panel.sessions <= day64(span.last_day))
-        tickers, sessions = np.nonzero(panel.traded & inside)
-        named: dict[str, NDArray[Any]] = {
-            "session": panel.sessions[sessions],
-            "ticker": np.array(panel.tickers, str)[tickers],
-        }
-        parts.append(named | {name: panel.values[name][tickers, sessions].round(6) for name in MEASUREMENTS})
+        table = factor_table(view.facts, market, calendar.between(before, span.last_day))
+        inside = table["session"] >= day64(span.first_day)
+        parts.append({name: column[inside] for name, column in table.items()})
     return ArrayRows.sorted_from(parts)
 
 

@@ -13,6 +13,21 @@ class EventRow:
     type: str
     title: str
     source: str | None
+    link: str | None
+    day: date | None
+    eps_actual: float | None
+    eps_estimate: float | None
+    insider_shares: float | None
+    insider_price: float | None
+    reference: str | None
+    duplicate: bool
+    """An earlier report told of the same event."""
+    sources_so_far: int
+    policy_source_class: str
+    policy_reliability: float
+    policy_direction: int
+    policy_novelty: float
+    policy_expires_at: datetime
 
 
 @dataclass(frozen=True, slots=True)
