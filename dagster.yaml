@@ -3,12 +3,16 @@
 telemetry:
   enabled: false
 
+# No sign-up box over the UI.
+nux:
+  enabled: false
+
 # Runs write the same tables, so they take turns.
 concurrency:
   runs:
     max_concurrent_runs: 1
 
-# Fails a run whose process has died, so that it does not hold up the queue.
+# Fails a run that never starts or never ends, so that it does not hold up the queue.
 run_monitoring:
   enabled: true
   start_timeout_seconds: 300

@@ -1,7 +1,5 @@
 """run and up: the commands that start Dagster."""
 
-import os
-import socket
 import sys
 from datetime import date
 from typing import Annotated
@@ -9,11 +7,10 @@ from typing import Annotated
 import typer
 
 from clawock_assets.cli.context import Json, Workspace, day_option, example, open_desk
-from clawock_assets.cli.output import print_json, say, warn
-from clawock_assets.domain.core.errors import InputError
+from clawock_assets.cli.output import print_json, say, say_wrapped, warn
 from clawock_assets.services.desk import Desk
-from clawock_assets.services.graph.instance import server_command
-from clawock_assets.services.graph.pending import RunReport, pending_run
+from clawock_assets.services.graph.pending import RunReport, pending_run, with_inbox_news
+from clawock_assets.services.graph.server import is_loopback, serve
 
 app = typer.Typer()
 _LOOPBACK = "127.0.0.1"
@@ -38,13 +35,21 @@ def run(
     workspace: Workspace = None,
     as_json: Json = False,
 ) -> None:
-    """Run the asset graph through Dagster. By default, for all that is out of date."""
-    result = run_graph(open_desk(context, workspace), first, last)
+    """Bring the asset graph up to date, through Dagster.
+
+    Takes in what waits in data/inbox, then runs every session that is out of date, or the range you give.
+    """
+    desk = open_desk(context, workspace)
+    result = with_inbox_news(desk, run_graph(desk, first, last))
     for warning in result.warnings:
         warn(warning)
+    for name in result.waiting:
+        warn(f"{name} seems to be still being written, so it stays in the inbox.", "Note")
     if as_json:
         print_json(result)
     else:
+        for plan in result.plans:
+            say_wrapped(f"{plan.source}: {plan.status.replace('_', ' ')}. {' '.join(plan.codes)}")
         say(f"Run {result.run_id} is done." if result.run_id else "Nothing is out of date.")
     raise typer.Exit(0 if result.ok else 1)
 
@@ -55,19 +60,21 @@ def up(
     port: Annotated[int, typer.Option(min=1, max=65535, help="The UI's port.")] = 3000,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = _LOOPBACK,
     workspace: Workspace = None,
+    as_json: Json = False,
 ) -> None:
-    """Start the Dagster UI and daemon, with the schedules and the inbox sensor on."""
+    """Start the Dagster UI, the schedules and the sensors."""
     desk = open_desk(context, workspace)
-    if host not in (_LOOPBACK, "localhost", "::1"):
+    if not is_loopback(host):
         warn(f"Dagster's UI has no login. Anyone who can reach {host} can read this desk and start runs.")
-    try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-    except OSError as error:
-        raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another with --port.") from None
-    _ = desk.calendars  # A mistake in the configuration is named here, and not deep in Dagster's log.
-    arguments, environment = server_command(desk, host, port)
-    say(f"The Dagster UI will be at http://{host}:{port} in a few seconds. Ctrl-C stops it.")
-    say(f"Plans dropped in {desk.workspace.inbox('plans')} are reviewed as they arrive.")
-    sys.stdout.flush()
-    os.chdir(desk.workspace.root)
-    os.execve(arguments[0], arguments, environment)
+
+    def announce(url: str) -> None:
+        inbox = desk.workspace.inbox("plans")
+        if as_json:
+            print_json({"url": url, "inbox": str(inbox)})
+        else:
+            say(f"The Dagster UI is at {url}. Ctrl-C stops it.")
+            say(f"Plans dropped in {inbox} are reviewed as they arrive.")
+        sys.stdout.flush()
+
+    print("Starting Dagster...", file=sys.stderr)
+    serve(desk, host, port, announce)

@@ -6,6 +6,7 @@ import io
 import json
 import sys
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
@@ -41,17 +42,26 @@ def build_app(wanted: str | None = None) -> typer.Typer:
     return app
 
 
-def _before_any_command(context: typer.Context, workspace: Workspace = None) -> None:
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"clawock-assets {__version__}")
+        raise typer.Exit
+
+
+def _before_any_command(
+    context: typer.Context,
+    workspace: Workspace = None,
+    _version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
     context.obj.workspace = workspace
 
 
 def run(arguments: Sequence[str], clock: Clock = system_clock) -> int:
     """Returns the exit code."""
     arguments = _spread(arguments, "--bars")
-    if arguments == ["--version"]:
-        print(f"clawock-assets {__version__}")
-        return 0
-    command = next(iter(arguments[2:] if arguments[:1] in (["--workspace"], ["-w"]) else arguments), None)
+    command = _command_in(arguments)
     try:
         build_app(command)(arguments, prog_name="clawock", obj=Invocation(clock))
     except SystemExit as done:
@@ -70,6 +80,15 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # Not every terminal can show Chinese.
     sys.exit(run(sys.argv[1:]))
+
+
+def _command_in(arguments: Sequence[str]) -> str | None:
+    rest = arguments[2:] if arguments and arguments[0] in ("--workspace", "-w") else arguments
+    return (
+        next((argument for argument in rest if not argument.startswith("-")), None)
+        if "--help" not in rest[:1]
+        else None
+    )
 
 
 def _spread(arguments: Sequence[str], flag: str) -> list[str]:

@@ -1,15 +1,17 @@
 """Printing. Whatever users and models wrote stays text: no markup, and no control characters."""
 
 import json
+import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from clawock_assets.domain.core.digests import plain
 from clawock_assets.services.desk import Desk
 
 _Item = TypeVar("_Item")
-_PIPE_WIDTH = 170
+_NARROWEST = 40
 
 
 def harmless(text: object) -> str:
@@ -18,6 +20,26 @@ def harmless(text: object) -> str:
 
 def say(text: str = "") -> None:
     print(harmless(text))
+
+
+def say_wrapped(text: str, lead: str = "") -> None:
+    """Breaks between words, with each line after the first indented past the lead."""
+    indent = " " * len(lead)
+    print(
+        textwrap.fill(
+            harmless(text),
+            _width(),
+            initial_indent=lead,
+            subsequent_indent=indent,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+    )
+
+
+def _width() -> int:
+    """The terminal's, or $COLUMNS, or 80."""
+    return max(shutil.get_terminal_size().columns, _NARROWEST)
 
 
 def warn(text: str, label: str = "Warning") -> None:
@@ -56,16 +78,24 @@ def print_table(title: str | None, headers: Sequence[str], rows: Iterable[Sequen
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for header in headers:
-        # Folded rather than cut short: a number with its end missing is another number.
-        table.add_column(header.lstrip(">"), justify="right" if header.startswith(">") else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*(Text("-" if cell is None else harmless(cell)) for cell in row))
-    console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH, highlight=False)
+    from clawock_assets.cli.table_layout import lay_out
+
+    names = [harmless(header.lstrip(">")) for header in headers]
+    texts = [["-" if cell is None else harmless(cell) for cell in row] for row in rows]
+    console = Console(width=_width(), highlight=False)
     if title:
         console.print(Text("\n" + harmless(title), style="bold"))
-    console.print(table)
+    for number, part in enumerate(lay_out(names, texts, console.width)):
+        # The box draws one blank between columns, and the padding any more.
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, part.gap - 1, 0, 0))
+        for place in part.widths:
+            justify: Literal["right", "left"] = "right" if headers[place].startswith(">") else "left"
+            table.add_column(Text(names[place]), justify=justify, width=part.widths[place], overflow="fold")
+        for row in texts:
+            table.add_row(*(Text(row[place]) for place in part.widths))
+        if number:
+            console.print()
+        console.print(table)
 
 
 def progress(description: str) -> Callable[[list[_Item]], Iterable[_Item]]:

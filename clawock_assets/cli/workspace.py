@@ -1,15 +1,16 @@
 """init, status and repair."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from clawock_assets.cli.context import Json, Workspace, example, open_desk
-from clawock_assets.cli.output import label_data, print_json, print_table, say
+from clawock_assets.cli.output import label_data, print_json, print_table, say, say_wrapped
 from clawock_assets.services import repair as repairs
 from clawock_assets.services.desk import Desk
-from clawock_assets.services.status import desk_status
+from clawock_assets.services.status import DeskStatus, desk_status
 
 app = typer.Typer()
 _NAMED = 8
@@ -26,25 +27,20 @@ def init(
     if as_json:
         return print_json({"workspace": str(root)})
     say(f"{root} is a workspace. Its settings are in config/.")
-    say("Next, from inside it: `clawock import bars PATH`, then `clawock import portfolio FILE --as-of DATE`.")
+    say_wrapped("Next, from inside it: `clawock import bars PATH`, then `clawock import portfolio FILE --as-of DATE`.")
     return None
 
 
 @app.command(epilog=example("clawock status --json"))
 def status(context: typer.Context, workspace: Workspace = None, as_json: Json = False) -> None:
-    """Show how fresh and sound the data is, and the next thing to do."""
+    """Show the state of the desk, and the next thing to do."""
     desk = open_desk(context, workspace)
     state = desk_status(desk)
     if as_json:
         return print_json(state)
     label_data(desk)
-    say(f"Workspace:   {state.workspace}")
-    say(f"Instruments: {state.instruments}")
-    say(f"Book:        {f'as of {state.book_as_of}' if state.book_as_of else 'none recorded'}")
-    say(f"Plans:       {', '.join(f'{count} {name}' for name, count in state.plans.items()) or 'none'}")
-    if state.stale:
-        more = f" and {len(state.stale) - _NAMED} more" * (len(state.stale) > _NAMED)
-        say(f"Stale:       {', '.join(state.stale[:_NAMED])}{more}")
+    for label, text in _summary(state):
+        say_wrapped(text, f"{label}:".ljust(13))
     if state.freshness:
         rows = (
             (name, f.observed_through, f.last_closed_session, f.sessions_behind) for name, f in state.freshness.items()
@@ -55,13 +51,28 @@ def status(context: typer.Context, workspace: Workspace = None, as_json: Json = 
             rows_of = ((ticker, len(days), ", ".join(map(str, days[-4:]))) for ticker, days in found.items())
             print_table(title, ("Ticker", ">Sessions", "Latest"), rows_of)
     say()
-    say(f"Next: {state.next}")
+    say_wrapped(state.next, "Next: ")
     return None
+
+
+def _summary(state: DeskStatus) -> Iterator[tuple[str, str]]:
+    yield "Workspace", state.workspace
+    yield "Instruments", str(state.instruments)
+    yield "Book", f"as of {state.book_as_of}" if state.book_as_of else "none recorded"
+    yield "Plans", ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in state.plans.items()) or "none"
+    if any(state.inbox.values()):
+        yield "Inbox", ", ".join(f"{count} in {kind}/" for kind, count in state.inbox.items() if count)
+    if state.stale:
+        more = f" and {len(state.stale) - _NAMED} more" * (len(state.stale) > _NAMED)
+        yield "Stale", ", ".join(state.stale[:_NAMED]) + more
+    if days := state.out_of_date:
+        span = f"{len(days)} sessions from {days[0]}" if len(days) > 1 else str(days[0])
+        yield "Out of date", f"{span}: {', '.join(state.out_of_date_assets)}"
 
 
 @app.command(epilog=example("clawock repair"))
 def repair(context: typer.Context, workspace: Workspace = None, as_json: Json = False) -> None:
-    """Set aside a journal line that a crash left unfinished. Nothing is deleted."""
+    """Mend what a crash left unfinished. Nothing is deleted."""
     done = repairs.repair(open_desk(context, workspace))
     if as_json:
         return print_json({"repairs": done})

@@ -12,10 +12,14 @@ from clawock_assets.services.graph.run import GraphRun
 Context = dg.AssetExecutionContext
 Run = dg.ResourceParam[GraphRun]
 Declare = Callable[..., Callable[[Callable[[Context, Run], None]], dg.AssetsDefinition]]
+# The UI folds several groups into boxes, and draws a single one in full.
+GROUP = "desk"
 
 
 def build_assets(sessions: dg.PartitionsDefinition) -> list[dg.AssetsDefinition]:
-    by_session: Declare = partial(dg.asset, partitions_def=sessions, backfill_policy=dg.BackfillPolicy.single_run())
+    by_session: Declare = partial(
+        dg.asset, group_name=GROUP, partitions_def=sessions, backfill_policy=dg.BackfillPolicy.single_run()
+    )
     return [
         *_market_assets(by_session),
         *_result_assets(by_session),
@@ -26,7 +30,7 @@ def build_assets(sessions: dg.PartitionsDefinition) -> list[dg.AssetsDefinition]
 
 
 def _market_assets(by_session: Declare) -> list[dg.AssetsDefinition]:
-    @by_session(group_name="market")
+    @by_session()
     def bars(context: Context, run: Run) -> None:
         """One ticker's open, high, low, close and volume for a session. Takes in files from data/inbox/bars."""
         with plain_failures():
@@ -34,19 +38,19 @@ def _market_assets(by_session: Declare) -> list[dg.AssetsDefinition]:
         materialize_sessions(context, run)
 
     # An event can only be filed under a ticker that bars have registered.
-    @by_session(group_name="market", deps=[bars])
+    @by_session(deps=[bars])
     def events(context: Context, run: Run) -> None:
         """One source's report of an event, under the session by which it was known. Takes in data/inbox/events."""
         with plain_failures():
             note_taken(context, run, inbox.take_events(run.desk, context.run.run_id))
         materialize_sessions(context, run)
 
-    @by_session(group_name="facts", deps=[bars, events])
+    @by_session(deps=[bars, events])
     def factors(context: Context, run: Run) -> None:
         """One ticker's factor measurements at a session's close."""
         materialize_sessions(context, run)
 
-    @by_session(group_name="facts", deps=[factors, events])
+    @by_session(deps=[factors, events])
     def fact_ledger(context: Context, run: Run) -> None:
         """The id of everything known at a plan date's cutoff, on the real book."""
         materialize_sessions(context, run)
@@ -55,12 +59,12 @@ def _market_assets(by_session: Declare) -> list[dg.AssetsDefinition]:
 
 
 def _result_assets(by_session: Declare) -> list[dg.AssetsDefinition]:
-    @by_session(group_name="results", deps=["proposal_reviews", "bars"])
+    @by_session(deps=["proposal_reviews", "bars"])
     def settlements(context: Context, run: Run) -> None:
         """One thing that happened to a call on a session: a fill, an expiry or a mark."""
         materialize_sessions(context, run)
 
-    @by_session(group_name="results", deps=[settlements])
+    @by_session(deps=[settlements])
     def shadow_book(context: Context, run: Run) -> None:
         """One book's equity at a session's close, beside that of leaving it alone."""
         materialize_sessions(context, run)
@@ -69,7 +73,7 @@ def _result_assets(by_session: Declare) -> list[dg.AssetsDefinition]:
 
 
 # Not partitioned: a plan filed on Sunday is for a session whose partition does not exist yet.
-@dg.asset(group_name="proposals", deps=["fact_ledger"])
+@dg.asset(group_name=GROUP, deps=["fact_ledger"])
 def proposal_reviews(context: Context, run: Run) -> None:
     """One plan's review, refused and malformed plans included. Reviews what waits in data/inbox/plans."""
     with plain_failures():
@@ -83,13 +87,13 @@ def proposal_reviews(context: Context, run: Run) -> None:
     materialize_whole(context, run)
 
 
-@dg.asset(group_name="facts", deps=["bars"])
+@dg.asset(group_name=GROUP, deps=["bars"])
 def compute_receipts(context: Context, run: Run) -> None:
     """One number that the compute tool gave out, and whether it still replays on the stored bars."""
     materialize_whole(context, run)
 
 
-@dg.asset(group_name="results", deps=["settlements", "shadow_book"])
+@dg.asset(group_name=GROUP, deps=["settlements", "shadow_book"])
 def scorecard(context: Context, run: Run) -> None:
     """One method's counts and net payoff, in one currency and at one evidence grade."""
     materialize_whole(context, run)

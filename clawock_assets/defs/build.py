@@ -1,6 +1,7 @@
 """Assembles the definitions for one workspace."""
 
 import warnings
+from collections.abc import Iterator
 
 import dagster as dg
 
@@ -9,15 +10,21 @@ from clawock_assets.defs.checks import CHECKS
 from clawock_assets.defs.jobs import JOBS
 from clawock_assets.defs.partitions import session_partitions
 from clawock_assets.defs.schedules import build_schedules
-from clawock_assets.defs.sensors import build_plan_sensor
+from clawock_assets.defs.sensors import build_sensors
 from clawock_assets.services.desk import Desk
+from clawock_assets.services.graph.instance import working_on
 from clawock_assets.services.graph.run import GraphRun
 from clawock_assets.services.graph.sessions import GraphSessions
 
 
 def build_definitions(desk: Desk) -> dg.Definitions:
     sessions = GraphSessions.of(desk)
-    run = dg.ResourceDefinition(lambda _: GraphRun(desk.reopened()), description="One reading of the workspace.")
+
+    @dg.resource(description="One reading of the workspace, shared by the steps of a run.")
+    def run(context: dg.InitResourceContext) -> Iterator[GraphRun]:
+        with working_on(desk, context.run.run_id if context.run else ""):
+            yield GraphRun(desk.reopened())
+
     # Single-run backfills are marked as beta, and the pinned Dagster says so once for each asset.
     with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
         assets = build_assets(session_partitions(sessions))
@@ -26,7 +33,7 @@ def build_definitions(desk: Desk) -> dg.Definitions:
         asset_checks=CHECKS,
         jobs=JOBS,
         schedules=build_schedules(desk, sessions.first),
-        sensors=[build_plan_sensor(desk)],
+        sensors=build_sensors(desk),
         resources={"run": run},
         # A process a step would load every table again, at ten times the cost.
         executor=dg.in_process_executor,

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from clawock_assets.services.graph.freshness import FACT_ASSETS
+from clawock_assets.services.graph.catalog import FACT_ASSETS
 
 daily = dg.define_asset_job(
     "daily",

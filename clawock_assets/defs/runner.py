@@ -3,18 +3,15 @@
 import os
 
 import dagster as dg
-from filelock import FileLock
 
 from clawock_assets.defs import jobs
 from clawock_assets.defs.build import build_definitions
+from clawock_assets.defs.dead_runs import CLI_TAGS, cli_lock, fail_dead_runs
 from clawock_assets.defs.partitions import range_tags
 from clawock_assets.domain.core.errors import RefusalError
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.graph.instance import QUICK_BOOKKEEPING, prepare_home
 from clawock_assets.services.graph.pending import Pending, RunReport
-
-_LAUNCHER = {"clawock/launcher": "cli"}
-_UNFINISHED = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
 
 
 def run_sessions(desk: Desk, pending: Pending) -> RunReport:
@@ -22,16 +19,15 @@ def run_sessions(desk: Desk, pending: Pending) -> RunReport:
     home = prepare_home(desk)
     os.environ.update(QUICK_BOOKKEEPING)
     job = build_definitions(desk).resolve_job_def(jobs.daily.name)
-    with FileLock(home / "cli.lock"), dg.DagsterInstance.from_config(str(home)) as instance:
-        # Whoever started these held this lock, and is gone.
-        for dead in instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED, tags=_LAUNCHER)):
-            instance.report_run_failed(dead, "The command that started this run was stopped.")
-        result = job.execute_in_process(
-            instance=instance,
-            tags=range_tags(first, last) | _LAUNCHER,
-            run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
-            raise_on_error=False,
-        )
+    with dg.DagsterInstance.from_config(str(home)) as instance:
+        fail_dead_runs(desk, instance)
+        with cli_lock(desk):
+            result = job.execute_in_process(
+                instance=instance,
+                tags=range_tags(first, last) | CLI_TAGS,
+                run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
+                raise_on_error=False,
+            )
     if not result.success:
         errors = [(event.step_key, event.step_failure_data.error) for event in result.get_step_failure_events()]
         causes = "; ".join(f"{step}: {(error.cause or error).message.strip()}" for step, error in errors if error)

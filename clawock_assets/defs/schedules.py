@@ -15,7 +15,7 @@ def build_schedules(desk: Desk, first_partition: date) -> list[dg.ScheduleDefini
     def request(due: Due | NotDue) -> dg.RunRequest | dg.SkipReason:
         if isinstance(due, NotDue):
             return dg.SkipReason(due.reason)
-        return dg.RunRequest(tags=range_tags(max(due.first, first_partition), due.last))
+        return dg.RunRequest(tags=range_tags(max(due.first, first_partition), max(due.last, first_partition)))
 
     def after_close(market: str) -> dg.ScheduleDefinition:
         return dg.ScheduleDefinition(

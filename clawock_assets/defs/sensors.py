@@ -1,8 +1,9 @@
-"""The sensor that watches data/inbox/plans."""
+"""The sensors: one watches data/inbox/plans, and one clears away killed runs."""
 
 import dagster as dg
 
 from clawock_assets.defs import jobs
+from clawock_assets.defs.dead_runs import fail_dead_runs
 from clawock_assets.domain.core.digests import digest
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.inbox import collect_plans
@@ -11,7 +12,20 @@ CONTENT_TAG = "clawock/plans_sha256"
 _MOST_FAILURES = 3
 
 
-def build_plan_sensor(desk: Desk) -> dg.SensorDefinition:
+def build_sensors(desk: Desk) -> list[dg.SensorDefinition]:
+    return [_plan_sensor(desk), _dead_run_sensor(desk)]
+
+
+def _dead_run_sensor(desk: Desk) -> dg.SensorDefinition:
+    @dg.sensor(minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
+    def dead_runs(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+        """Marks a run as failed if its process was killed, so that it does not hold up the queue."""
+        return dg.SkipReason(f"{fail_dead_runs(desk, context.instance)} killed run(s) found.")
+
+    return dead_runs
+
+
+def _plan_sensor(desk: Desk) -> dg.SensorDefinition:
     @dg.sensor(job=jobs.review_inbox, minimum_interval_seconds=5, default_status=dg.DefaultSensorStatus.RUNNING)
     def plan_inbox(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         """Reviews each plan that is dropped in data/inbox/plans, once it has been written in full."""

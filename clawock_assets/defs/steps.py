@@ -1,5 +1,6 @@
 """What every asset does around its own work: check the range, store the rows, and tell Dagster."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
@@ -10,6 +11,9 @@ import dagster as dg
 from clawock_assets.domain.core.errors import ClawockError
 from clawock_assets.services.graph.run import GraphRun
 from clawock_assets.services.inbox import Taken
+
+_DIGEST = re.compile(r"\b([0-9a-f]{8})[0-9a-f]{56}\b")
+_LONGEST_CELL = 40
 
 
 @contextmanager
@@ -56,10 +60,22 @@ def _label(run: GraphRun) -> dict[str, Any]:
     return {"data": "synthetic"} if run.desk.synthetic else {}
 
 
+def _glimpse(cell: Any) -> Any:
+    """Short enough for a row to fit on the page. The table itself has it in full."""
+    if isinstance(cell, float):
+        return round(cell, 4)
+    if not isinstance(cell, str | list):
+        return cell
+    text = _DIGEST.sub(r"\1…", cell if isinstance(cell, str) else ", ".join(map(str, cell)))
+    return text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…"
+
+
 def _preview(rows: list[dict[str, Any]]) -> dict[str, Any]:
     """A table's cells are shown as plain text, which Markdown's would not be."""
-    flat = [{key: ", ".join(cell) if isinstance(cell, list) else cell for key, cell in row.items()} for row in rows]
+    flat = [{key: _glimpse(cell) for key, cell in row.items()} for row in rows]
     if not flat:
         return {}
-    schema = dg.TableSchema([dg.TableColumn(name) for name in flat[0]])
+    # Ids go last, so that the figures are in view without scrolling.
+    names = sorted(flat[0], key=lambda name: name.endswith(("_id", "_version")))
+    schema = dg.TableSchema([dg.TableColumn(name) for name in names])
     return {"last_rows": dg.MetadataValue.table([dg.TableRecord(row) for row in reversed(flat)], schema)}

@@ -1,6 +1,7 @@
 """The folders under data/inbox, into which users and agents drop files."""
 
 import json
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,8 +21,11 @@ from clawock_assets.services.propose import review_document
 from clawock_assets.services.view import DeskView
 from clawock_assets.store.entries import PLAN_RECEIVED, PlanReceived
 from clawock_assets.store.files import write_durably
+from clawock_assets.store.workspace import INBOXES
 
 _UNFINISHED_SUFFIXES = (".tmp", ".part", ".partial", ".crdownload", ".swp", "~")
+_NAME_BYTES = 180
+_LONGEST_WAIT_SECONDS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,19 +44,43 @@ def waiting_files(desk: Desk, kind: str) -> list[Path]:
     ]
 
 
-def _quiet_files(desk: Desk, kind: str) -> Iterator[tuple[Path, float]]:
-    """The files that nobody seems to be writing, each with the seconds since it last changed."""
-    for path in waiting_files(desk, kind):
+def all_waiting(desk: Desk) -> list[Path]:
+    return [path for kind in INBOXES for path in waiting_files(desk, kind)]
+
+
+def _ages(desk: Desk, paths: list[Path]) -> Iterator[tuple[Path, float]]:
+    """Each file with the seconds since it last changed."""
+    for path in paths:
         with suppress(FileNotFoundError):  # Its writer renamed it.
             # A file from a machine whose clock is ahead must not wait for ever.
-            age = abs(desk.clock().timestamp() - path.stat().st_mtime)
-            if age >= desk.config.desk.inbox.quiet_seconds:
-                yield path, age
+            yield path, abs(desk.clock().timestamp() - path.stat().st_mtime)
+
+
+def _quiet_files(desk: Desk, kind: str) -> Iterator[tuple[Path, float]]:
+    """The files that nobody seems to be writing."""
+    quiet = desk.config.desk.inbox.quiet_seconds
+    return ((path, age) for path, age in _ages(desk, waiting_files(desk, kind)) if age >= quiet)
+
+
+def wait_for_quiet(desk: Desk) -> None:
+    """Someone who copies a file in and then runs the graph expects the run to take it."""
+    if ages := [age for _, age in _ages(desk, all_waiting(desk))]:
+        time.sleep(min(max(0, desk.config.desk.inbox.quiet_seconds - min(ages)), _LONGEST_WAIT_SECONDS))
+
+
+def _tagged(tag: str, name: str) -> str:
+    """File systems count a name's length in bytes."""
+    return f"{tag}-{name.encode(errors='replace')[-_NAME_BYTES:].decode(errors='ignore')}"
 
 
 def _move(path: Path, folder: Path, tag: str) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
-    return path.replace(folder / f"{tag}-{path.name[-100:]}")
+    return path.replace(folder / _tagged(tag, path.name))
+
+
+def _set_aside(desk: Desk, path: Path, reason: str) -> None:
+    moved = _move(path, desk.workspace.inbox("failed"), f"{desk.clock():%Y%m%dT%H%M%S}")
+    write_durably(moved.with_name(f"{moved.name}.reason.txt"), f"{reason}\n".encode(errors="replace"))
 
 
 def collect_plans(desk: Desk) -> list[str]:
@@ -60,8 +88,14 @@ def collect_plans(desk: Desk) -> list[str]:
     workspace = desk.workspace
     with FileLock(workspace.data / "inbox.lock"):
         for path, age in _quiet_files(desk, "plans"):
-            with path.open("rb") as file:
-                content = file.read(MAX_PLAN_BYTES + 1)
+            try:
+                with path.open("rb") as file:
+                    content = file.read(MAX_PLAN_BYTES + 1)
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                _set_aside(desk, path, f"It cannot be read: {error.strerror}. Check its permissions.")
+                continue
             parsed = submission(path.name, content).parsed
             if isinstance(parsed, FailedPlan) and parsed.unfinished and age < desk.config.desk.inbox.unfinished_seconds:
                 continue
@@ -87,7 +121,7 @@ def review_queued_plans(desk: Desk, run_id: str | None = None) -> list[Review]:
         plans.sort(key=lambda plan: plan.order)
         reviews = Filing(view, run_id=run_id).file_all(plans)
         for plan, review in zip(plans, reviews, strict=True):
-            answer = workspace.inbox("done") / f"{sha256(plan.content)[:8]}-{plan.name[-100:]}.review.json"
+            answer = workspace.inbox("done") / f"{_tagged(sha256(plan.content)[:8], plan.name)}.review.json"
             write_durably(answer, json.dumps(review_document(review), indent=2).encode())
         for marker in markers.values():
             marker.unlink()
@@ -111,14 +145,12 @@ def _take(desk: Desk, kind: str, take: Callable[[Path], object]) -> list[Taken]:
     taken = []
     with desk.workspace.writing():
         for path, _ in _quiet_files(desk, kind):
-            tag = f"{desk.clock():%Y%m%dT%H%M%S}"
             try:
                 take(path)
             except ClawockError as error:
-                moved = _move(path, desk.workspace.inbox("failed"), tag)
-                write_durably(moved.with_name(f"{moved.name}.reason.txt"), f"{error}\n".encode(errors="replace"))
+                _set_aside(desk, path, str(error))
                 taken.append(Taken(path.name, str(error)))
             else:
-                _move(path, desk.workspace.inbox("done"), tag)
+                _move(path, desk.workspace.inbox("done"), f"{desk.clock():%Y%m%dT%H%M%S}")
                 taken.append(Taken(path.name))
     return taken

@@ -30,6 +30,7 @@ class DeskStatus:
     plans: Mapping[str, int]
     inbox: Mapping[str, int]
     out_of_date: tuple[date, ...]
+    out_of_date_assets: tuple[str, ...]
     journal_torn: bool
     next_plan_date: date
     next: str = ""
@@ -40,6 +41,7 @@ def desk_status(desk: Desk) -> DeskStatus:
     data = view.data
     health: list[TickerHealth] = [ticker_health(data, ticker, view.now) for ticker in data.prices]
     observed = {market: last for market in data.markets if (last := data.observed_through(market))}
+    stale = out_of_date(view)
     status = DeskStatus(
         workspace=str(desk.workspace.root),
         demo=desk.workspace.demo() is not None,
@@ -53,7 +55,8 @@ def desk_status(desk: Desk) -> DeskStatus:
         obligations=(),
         plans=Counter("failed" if proposal.failed else proposal.status for proposal in view.log.proposals),
         inbox={kind: len(waiting_files(desk, kind)) for kind in (*INBOXES, "queue")},
-        out_of_date=tuple(out_of_date(view)),
+        out_of_date=tuple(stale.sessions),
+        out_of_date_assets=tuple(stale.by_asset),
         journal_torn=desk.workspace.journal.is_torn(),
         next_plan_date=next_plan_date(view),
     )
@@ -65,7 +68,7 @@ def _things_to_do(status: DeskStatus) -> Iterator[str]:
     if status.journal_torn:
         yield "A crash left half a line in the journal. Run `clawock repair`."
     if any(status.inbox.values()):
-        yield "Files are waiting in data/inbox. Run `clawock run`, or leave `clawock up` running."
+        yield "Files are waiting in data/inbox. Take them in with `clawock run`."
     if not status.freshness:
         yield "Import prices with `clawock import bars PATH`."
     for ticker, days in status.suspects.items():
@@ -73,7 +76,7 @@ def _things_to_do(status: DeskStatus) -> Iterator[str]:
     if status.book_as_of is None:
         yield "Record your book with `clawock import portfolio FILE --as-of DATE`."
     if status.out_of_date:
-        yield f"{len(status.out_of_date)} session(s) are out of date. Run `clawock run`."
+        yield "Bring the graph up to date with `clawock run`."
     if status.stale and not status.demo:
         yield f"{len(status.stale)} ticker(s) have no recent bars. Import newer ones with `clawock import bars PATH`."
     if not status.plans:

@@ -52,12 +52,10 @@ def build_demo(
     sessions: int = SESSIONS,
 ) -> Demo:
     desk = _demo_desk(root, clock)
-    market = load_market(desk, bars) if bars else invent_market(desk)
+    market = load_market(desk, bars, _WARM_UP) if bars else invent_market(desk)
     data = DeskView(desk).data
     first_bar = min(as_date(history.bars.session[0]) for history in data.prices.values() if len(history.bars))
     days = GraphSessions.of(desk).between(first_bar, market.last_session)[_WARM_UP:][-sessions:]
-    if not days:
-        raise InputError(f"The demo's methods need more than {_WARM_UP} sessions of bars. Give longer files.")
     portfolio = files_folder(desk) / "portfolio.csv"
     write_durably(portfolio, _portfolio(data, market, days[0], desk).encode())
     import_portfolio(desk, portfolio, days[0])

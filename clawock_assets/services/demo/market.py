@@ -6,9 +6,11 @@ from dataclasses import dataclass, fields, replace
 from datetime import date, timedelta
 from pathlib import Path
 
+import numpy as np
+
 from clawock_assets.domain.core.digests import digest, sha256
 from clawock_assets.domain.core.errors import InputError
-from clawock_assets.domain.core.time import as_date
+from clawock_assets.domain.core.time import as_date, day64
 from clawock_assets.domain.market.bars import Basis
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.import_actions import import_actions
@@ -62,18 +64,21 @@ def invent_market(desk: Desk) -> DemoMarket:
     return DemoMarket(marker.last_session, HELD, ())
 
 
-def load_market(desk: Desk, paths: Sequence[Path]) -> DemoMarket:
+def load_market(desk: Desk, paths: Sequence[Path], warm_up: int) -> DemoMarket:
     files = read_bar_files(desk, paths, BarOptions())
     ends = sorted(as_date(batch.bars.session[-1]) for _, batches in files.read for batch in batches if len(batch.bars))
     if not ends:
         raise InputError("Those files hold no usable bars. `clawock import bars` says why for each row.")
     # The last day that the names share, leaving aside any that stopped long before the rest.
     last = next(end for end in ends if end >= statistics.median_low(ends) - timedelta(days=120))
+    if all(np.sum(batch.bars.session <= day64(last)) <= warm_up for _, batches in files.read for batch in batches):
+        raise InputError(f"The demo's methods need more than {warm_up} sessions of bars. Give longer files.")
     _claim(desk, DemoMarker(False, last, digest(sorted(sha256(file.content) for file, _ in files.read))))
     notes = [
         f"{one.ticker} was left out: {one.refused}"
         for one in store_bars(desk, files.read, BarOptions(through=last)).refused
     ]
+    notes.append("Bar files hold no events, so the Earnings method only ever holds.")
     for path in files.action_files:
         import_actions(desk, path)
     listed, markets = {one.ticker: one for one in list_instruments(desk)}, desk.config.markets

@@ -5,51 +5,73 @@ the tokens up to it, so all sessions cost one pass, and today's bars leave yeste
 """
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
+from enum import Flag, auto
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clawock_assets import __version__
-from clawock_assets.domain.core.time import as_date, days64
+from clawock_assets.domain.core.time import Days, as_date, days64
 from clawock_assets.domain.market.portfolio import Deposit, Trade
 from clawock_assets.domain.review.rules import authorization
 from clawock_assets.services.view import DeskView
+from clawock_assets.store.entries import RECEIPT
 
 _ALWAYS = date(1970, 1, 1)
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
+class Reads(Flag):
+    PRICES = auto()
+    """Bars, actions, instruments and the configuration."""
+    EVENTS = auto()
+    BOOK = auto()
+    PLANS = auto()
+    RECEIPTS = auto()
+    JOURNAL = auto()
+    """Any entry at all, for an asset that is cheap to rebuild."""
+
+
 class Fingerprints:
     def __init__(self, view: DeskView) -> None:
         self._view = view
-        dated = [*_market_inputs(view), *_book_inputs(view)]
-        hashes = [hashlib.blake2b(repr(item).encode(), digest_size=8).digest() for _, item in dated]
-        # Bars are only ever added, so the entry that brought each one is identity enough.
-        bars = [history.versions for history in view.data.prices.values()]
-        days = np.concatenate([days64(day for day, _ in dated), *(rows.bars.session for rows in bars)])
-        tokens = np.concatenate(
-            [
-                np.frombuffer(b"".join(hashes), "<u8"),
-                *(rows.entry.astype(np.uint64) * _ODD_MULTIPLIER for rows in bars),
-            ]
-        )
-        order = np.argsort(days, kind="stable")
-        self._days, self._sums = days[order], np.cumsum(tokens[order])
+        self._running_sums: dict[Reads, tuple[Days, NDArray[np.uint64]]] = {}
 
-    def of_sessions(self, sessions: Sequence[date]) -> list[str]:
-        sums = self._sums[np.searchsorted(self._days, days64(sessions), side="right") - 1].tolist()
+    def of_sessions(self, reads: Reads, sessions: Sequence[date]) -> list[str]:
         # A ledger cannot be frozen before its cutoff, so passing the cutoff is a change too.
         early = ["-early" * (self._view.cutoff(session) > self._view.now) for session in sessions]
-        return [f"{total:016x}{mark}" for total, mark in zip(sums, early, strict=True)]
+        return [total + mark for total, mark in zip(self._through(reads, sessions), early, strict=True)]
 
-    def of_everything(self) -> str:
-        return f"{int(self._sums[-1]):016x}-{len(self._view.journal.lines)}"
+    def of_everything(self, reads: Reads) -> str:
+        return self._through(reads, [date.max])[0]
+
+    def _through(self, reads: Reads, days: Sequence[date]) -> list[str]:
+        totals = np.zeros(len(days), np.uint64)
+        for kind in reads:
+            if kind not in self._running_sums:
+                self._running_sums[kind] = self._sum_up(kind)
+            since, sums = self._running_sums[kind]
+            totals += sums[np.searchsorted(since, days64(days), side="right") - 1]
+        return [f"{total:016x}" for total in totals.tolist()]
+
+    def _sum_up(self, kind: Reads) -> tuple[Days, NDArray[np.uint64]]:
+        dated = [(date.min, __version__), *_INPUTS[kind](self._view)]
+        hashes = b"".join(hashlib.blake2b(repr(item).encode(), digest_size=8).digest() for _, item in dated)
+        # Bars are only ever added, so the entry that brought each one is identity enough.
+        bars = [history.versions for history in self._view.data.prices.values()] if kind is Reads.PRICES else []
+        days = np.concatenate([days64(day for day, _ in dated), *(rows.bars.session for rows in bars)])
+        tokens = np.concatenate(
+            [np.frombuffer(hashes, "<u8"), *(rows.entry.astype(np.uint64) * _ODD_MULTIPLIER for rows in bars)]
+        )
+        order = np.argsort(days, kind="stable")
+        return days[order], np.cumsum(tokens[order])
 
 
-def _market_inputs(view: DeskView) -> Iterator[tuple[date, object]]:
+def _price_inputs(view: DeskView) -> Iterator[tuple[date, object]]:
     data = view.data
-    yield _ALWAYS, (__version__, view.desk.config, authorization().version, view.desk.synthetic)
+    yield _ALWAYS, (view.desk.config, authorization().version, view.desk.synthetic)
     wound_back = _is_wound_back(view)
     for ticker, history in data.prices.items():
         yield (as_date(history.bars.session[0]) if len(history.bars) else _ALWAYS), data.instruments[ticker]
@@ -57,6 +79,10 @@ def _market_inputs(view: DeskView) -> Iterator[tuple[date, object]]:
             yield (_ALWAYS if wound_back else split.session), (ticker, split)
         yield from ((_ALWAYS if wound_back else suspect, (ticker, suspect)) for suspect in history.suspects)
         yield from ((dividend.session, (ticker, dividend)) for dividend in history.dividends)
+
+
+def _event_inputs(view: DeskView) -> Iterator[tuple[date, object]]:
+    data = view.data
     for reports in data.reports.values():
         yield from ((report.known_at.date(), report) for _, report in reports if report.known_at)
     for accounts in data.fundamentals.values():
@@ -70,9 +96,24 @@ def _book_inputs(view: DeskView) -> Iterator[tuple[date, object]]:
     for movement in movements:
         before_statement = wound_back and movement.day < min(one.record.as_of for one in book.statements)
         yield (_ALWAYS if before_statement else movement.day), movement
-    yield from ((proposal.date, proposal.review_id) for proposal in view.log.proposals if proposal.date)
+
+
+def _plan_inputs(view: DeskView) -> Iterator[tuple[date, object]]:
+    for proposal in view.log.proposals:
+        # A plan that could not be read is counted, but touches no session.
+        yield (date.max if proposal.failed else proposal.date or date.max), proposal.review_id
 
 
 def _is_wound_back(view: DeskView) -> bool:
     """An undated statement is carried into the past, and with it every split and trade before its date."""
     return view.real_book.statement_for(_ALWAYS) is not None
+
+
+_INPUTS: dict[Reads, Callable[[DeskView], Iterable[tuple[date, object]]]] = {
+    Reads.PRICES: _price_inputs,
+    Reads.EVENTS: _event_inputs,
+    Reads.BOOK: _book_inputs,
+    Reads.PLANS: _plan_inputs,
+    Reads.RECEIPTS: lambda view: [(_ALWAYS, entry.body.receipt_id) for entry in view.journal.of(RECEIPT)],
+    Reads.JOURNAL: lambda view: [(_ALWAYS, view.journal.head)],
+}

@@ -1,29 +1,53 @@
 """The Dagster instance that a workspace's commands share."""
 
-import os
-import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from clawock_assets.services.desk import WORKSPACE_VARIABLE, Desk
+from filelock import FileLock, Timeout
+
+from clawock_assets.services.desk import Desk
 from clawock_assets.store.files import write_durably
 
 # Nearly halves Dagster's cost for each partition. A failed run then leaves its partitions unmarked in the UI.
 QUICK_BOOKKEEPING = {"DAGSTER_EMIT_PARTITION_SUBSET_IN_PLANNED_EVENTS": "1"}
 
 
+def home_of(desk: Desk) -> Path:
+    return desk.workspace.data / "dagster"
+
+
 def prepare_home(desk: Desk) -> Path:
     """Dagster forgets everything without a DAGSTER_HOME, and with one reads only the dagster.yaml inside it."""
-    home, settings = desk.workspace.data / "dagster", desk.workspace.dagster_file("dagster.yaml").read_bytes()
-    target = home / "dagster.yaml"
+    settings, target = desk.workspace.dagster_file("dagster.yaml").read_bytes(), home_of(desk) / "dagster.yaml"
     if not target.exists() or target.read_bytes() != settings:
         write_durably(target, settings)
-    return home
+    return target.parent
 
 
-def server_command(desk: Desk, host: str, port: int) -> tuple[list[str], dict[str, str]]:
-    """The arguments and environment that start the UI and the daemon."""
-    desk.workspace.make_inboxes()
-    locations = desk.workspace.dagster_file("workspace.yaml")
-    arguments = [sys.executable, "-m", "dagster", "dev", "-w", str(locations), "-h", host, "-p", str(port)]
-    ours = {"DAGSTER_HOME": str(prepare_home(desk)), WORKSPACE_VARIABLE: str(desk.workspace.root)}
-    return [*arguments, "--log-level", "warning"], {**os.environ, **QUICK_BOOKKEEPING, **ours}
+@contextmanager
+def working_on(desk: Desk, run_id: str) -> Iterator[None]:
+    """Leaves a marker under a lock. The system frees the lock of a killed process, but the marker stays."""
+    marker = home_of(desk) / "working" / f"{run_id}.{uuid.uuid4().hex}.run"
+    marker.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(marker.with_suffix(".lock")):
+        marker.touch()
+        try:
+            yield
+        finally:
+            marker.unlink(missing_ok=True)
+    marker.with_suffix(".lock").unlink(missing_ok=True)
+
+
+def abandoned_runs(desk: Desk) -> Iterator[str]:
+    """The id of each run whose process was killed. It is forgotten once the caller has dealt with it."""
+    for marker in sorted((home_of(desk) / "working").glob("*.run")):
+        try:
+            with FileLock(marker.with_suffix(".lock"), timeout=0):
+                if marker.exists():
+                    yield marker.name.partition(".")[0]
+                    marker.unlink()
+        except Timeout:
+            continue
+        marker.with_suffix(".lock").unlink(missing_ok=True)

@@ -1,7 +1,7 @@
 """Decides which sessions `clawock run` runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from clawock_assets.services import inbox
@@ -15,6 +15,14 @@ from clawock_assets.services.view import DeskView
 class Pending:
     sessions: Sequence[date]
     warnings: Sequence[str]
+    """Files in the inbox that were refused."""
+
+
+@dataclass(frozen=True, slots=True)
+class ReviewedPlan:
+    source: str
+    status: str
+    codes: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,12 +34,16 @@ class RunReport:
     warnings: Sequence[str] = ()
     ok: bool = True
     """False if a file in the inbox was refused, or a check found something stored to have been altered."""
+    plans: Sequence[ReviewedPlan] = ()
+    waiting: Sequence[str] = ()
+    """Files that were left in the inbox because they are still being written."""
 
 
 def pending_run(desk: Desk, first: date | None = None, last: date | None = None) -> Pending:
     """The sessions asked for, or those that are out of date. The inbox comes first, since it changes which are."""
     if first or last:
         GraphSessions.of(desk).span(first or date.min, last or desk.today(), desk.today())
+    inbox.wait_for_quiet(desk)
     taken = [*inbox.take_bars(desk), *inbox.take_events(desk)]
     warnings = [f"{file.name} was moved to data/inbox/failed: {file.error}" for file in taken if file.error]
     graph, view = GraphSessions.of(desk), DeskView(desk)
@@ -39,7 +51,20 @@ def pending_run(desk: Desk, first: date | None = None, last: date | None = None)
         observed = view.data.last_session or first
         last = last or min(desk.today(), graph.after(max(observed, first)))
         return Pending(graph.span(first, last, desk.today()).sessions, warnings)
-    stale = [session for session in out_of_date(view) if session <= (last or date.max)]
+    stale = [session for session in out_of_date(view).sessions if session <= (last or date.max)]
     if not stale and (last or inbox.collect_plans(desk)):
         stale = graph.between(date.min, last or desk.today())[-1:]
     return Pending(graph.between(stale[0], stale[-1]) if stale else [], warnings)
+
+
+def with_inbox_news(desk: Desk, report: RunReport) -> RunReport:
+    """Adds what became of the plans that the run reviewed, and the files that it had to leave."""
+    proposals = DeskView(desk).log.proposals if report.run_id else []
+    plans = [
+        ReviewedPlan(
+            one.source, "failed" if one.failed else one.status, tuple(dict.fromkeys(f.code for f in one.findings))
+        )
+        for one in proposals
+        if one.run_id == report.run_id
+    ]
+    return replace(report, plans=plans, waiting=[path.name for path in inbox.all_waiting(desk)])

@@ -4,31 +4,18 @@ A step never takes a derived table on trust: run alone, it works out what it nee
 journal. That is why any range, in any order, gives the same rows.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from typing import Any
 
 from clawock_assets.services.desk import Desk
-from clawock_assets.services.graph import fact_rows, result_rows
+from clawock_assets.services.graph.catalog import TABLES
 from clawock_assets.services.graph.fingerprints import Fingerprints
 from clawock_assets.services.graph.sessions import GraphSessions
 from clawock_assets.services.view import DeskView
-from clawock_assets.store.derived import WHOLE, Partition, Rows, Span, store_partitions
+from clawock_assets.store.derived import WHOLE, Partition, Span, store_partitions
 
-_ROWS_OF: dict[str, Callable[[DeskView, Span], Rows]] = {
-    "bars": fact_rows.bar_rows,
-    "events": fact_rows.event_rows,
-    "factors": fact_rows.factor_rows,
-    "fact_ledger": fact_rows.ledger_rows,
-    "proposal_reviews": result_rows.review_rows,
-    "settlements": result_rows.settlement_rows,
-    "shadow_book": result_rows.shadow_rows,
-    "compute_receipts": result_rows.receipt_rows,
-    "scorecard": result_rows.score_rows,
-}
-_IMPORTED = ("bars", "events")
 _PREVIEW_ROWS = 20
 
 
@@ -60,10 +47,13 @@ class GraphRun:
         return GraphSessions.of(self.desk).span(first, last, self.desk.today())
 
     def materialize(self, asset: str, run_id: str, span: Span | None = None) -> Materialized:
-        inputs = self._fingerprints.of_sessions(span.sessions) if span else [self._fingerprints.of_everything()]
-        rows, workspace = _ROWS_OF[asset](self.view, span or WHOLE), self.desk.workspace
+        table, fingerprints, workspace = TABLES[asset], self._fingerprints, self.desk.workspace
+        inputs = (
+            fingerprints.of_sessions(table.reads, span.sessions) if span else [fingerprints.of_everything(table.reads)]
+        )
+        rows = table.rows(self.view, span or WHOLE)
         with workspace.writing():
             stored = store_partitions(
-                workspace.tables, asset, span or WHOLE, rows, inputs, run_id, derived=asset not in _IMPORTED
+                workspace.tables, asset, span or WHOLE, rows, inputs, run_id, derived=table.derived
             )
         return Materialized(stored, rows.last(_PREVIEW_ROWS))

@@ -1,11 +1,13 @@
 """When the daily runs are due. Dagster's own partition schedules ask for the next session on a holiday."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 from clawock_assets.domain.core.time import as_datetime
 from clawock_assets.services.desk import Desk
-from clawock_assets.services.graph.freshness import FACT_ASSETS, SESSION_ASSETS, out_of_date
+from clawock_assets.services.graph.catalog import FACT_ASSETS, TABLES
+from clawock_assets.services.graph.freshness import out_of_date
 from clawock_assets.services.graph.sessions import GraphSessions
 from clawock_assets.services.view import DeskView
 
@@ -35,17 +37,23 @@ def due_after_close(desk: Desk, market: str, tick: datetime) -> Due | NotDue:
     calendar, delay = desk.calendars[market], timedelta(minutes=desk.config.desk.minutes_after_close)
     day = (tick - delay).astimezone(calendar.zone).date()
     if not calendar.is_session(day):
-        return NotDue(f"{market} is shut on {day}.")
-    if (close := calendar.close_of(day)) + delay != tick:
-        return NotDue(f"{market} closes at {close.astimezone(calendar.zone):%H:%M} on {day}; another tick runs it.")
-    return _catching_up(desk, day, SESSION_ASSETS)
+        idle = NotDue(f"{market} is shut on {day}.")
+    elif (close := calendar.close_of(day)) + delay != tick:
+        idle = NotDue(f"{market} closes at {close.astimezone(calendar.zone):%H:%M} on {day}; another tick runs it.")
+    else:
+        return _catching_up(desk, day, TABLES)
+    # After an outage Dagster fires only the latest tick. If that is Saturday's, Friday must not wait for Monday.
+    closed = calendar.last_closed(tick - delay) or date.min
+    by_session = [name for name, table in TABLES.items() if table.by_session]
+    missed = [session for session in out_of_date(DeskView(desk), by_session).sessions if session <= closed]
+    return Due(missed[0], missed[-1]) if missed else idle
 
 
 def due_at_cutoff(desk: Desk, tick: datetime) -> Due | NotDue:
-    return _catching_up(desk, tick.date(), FACT_ASSETS)
+    return _catching_up(desk, tick.astimezone(UTC).date(), FACT_ASSETS)
 
 
-def _catching_up(desk: Desk, day: date, assets: tuple[str, ...]) -> Due | NotDue:
+def _catching_up(desk: Desk, day: date, assets: Iterable[str]) -> Due | NotDue:
     if not GraphSessions.of(desk).between(day, day):
         return NotDue(f"{day} is not a weekday on which any market is open.")
-    return Due(min([day, *out_of_date(DeskView(desk), assets)]), day)
+    return Due(min([day, *out_of_date(DeskView(desk), assets).sessions]), day)
