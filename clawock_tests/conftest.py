@@ -1,10 +1,12 @@
 import os
 from pathlib import Path
 
+import httpx
 import pytest
 from hypothesis import HealthCheck, settings
 
 from clawock_tests.harness import Bench
+from clawock_tests.stand_ins.edgar import CONTACT, Edgar
 from clawock_tests.stand_ins.offline import stay_offline
 from clawock_tests.stand_ins.yahoo import Yahoo
 
@@ -50,4 +52,14 @@ def yahoo(bench, waits, monkeypatch):
     monkeypatch.setattr("yfinance.data.new_session", stand_in.session)
     for name in ("_TzCacheManager._tz_cache", "_CookieCacheManager._Cookie_cache"):
         monkeypatch.setattr(f"yfinance.cache.{name}", None)
+    return stand_in
+
+
+@pytest.fixture
+def edgar(bench, waits, monkeypatch):
+    """The real httpx, talking to a stand-in, on a desk that has given its contact."""
+    stand_in = Edgar()
+    monkeypatch.setattr("httpx.Client._init_transport", lambda *_, **__: httpx.MockTransport(stand_in.answer))
+    monkeypatch.setattr("httpx.Client._get_proxy_map", lambda *_, **__: {})
+    bench.configure("providers.toml", f'[edgar]\ncontact = "{CONTACT}"')
     return stand_in

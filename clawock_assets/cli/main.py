@@ -21,6 +21,7 @@ _COMMANDS_IN = {
     "workspace": ("init", "status", "repair"),
     "graph": ("run", "up"),
     "imports": ("import",),
+    "fetch": ("fetch",),
     "instruments": ("instrument",),
     "discover": ("discover",),
     "tools": ("tool",),

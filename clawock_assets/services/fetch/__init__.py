@@ -1,0 +1,1 @@
+"""Fetching from providers, into the same intake as files."""

@@ -1,0 +1,1 @@
+"""Filings, insider trades and fundamentals from the SEC's EDGAR."""
