@@ -5,9 +5,11 @@ from functools import partial
 
 import dagster as dg
 
+from clawock_assets.defs.fetching import fetch_if_scheduled
 from clawock_assets.defs.steps import materialize_sessions, materialize_whole, note_taken, plain_failures
 from clawock_assets.services import inbox
 from clawock_assets.services.graph.run import GraphRun
+from clawock_assets.services.providers import Provider
 
 Context = dg.AssetExecutionContext
 Run = dg.ResourceParam[GraphRun]
@@ -35,6 +37,7 @@ def _market_assets(by_session: Declare) -> list[dg.AssetsDefinition]:
         """One ticker's open, high, low, close and volume for a session. Takes in files from data/inbox/bars."""
         with plain_failures():
             note_taken(context, run, inbox.take_bars(run.desk, context.run.run_id))
+            fetch_if_scheduled(context, run, Provider.YAHOO)
         materialize_sessions(context, run)
 
     # An event can only be filed under a ticker that bars have registered.
@@ -43,6 +46,7 @@ def _market_assets(by_session: Declare) -> list[dg.AssetsDefinition]:
         """One source's report of an event, under the session by which it was known. Takes in data/inbox/events."""
         with plain_failures():
             note_taken(context, run, inbox.take_events(run.desk, context.run.run_id))
+            fetch_if_scheduled(context, run, Provider.EDGAR)
         materialize_sessions(context, run)
 
     @by_session(deps=[bars, events])

@@ -6,16 +6,17 @@ from datetime import date
 import dagster as dg
 
 from clawock_assets.defs import jobs
+from clawock_assets.defs.fetching import FETCH_TAG
 from clawock_assets.defs.partitions import range_tags
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.graph.timetable import Due, NotDue, close_ticks, due_after_close, due_at_cutoff
 
 
 def build_schedules(desk: Desk, first_partition: date) -> list[dg.ScheduleDefinition]:
-    def request(due: Due | NotDue) -> dg.RunRequest | dg.SkipReason:
+    def request(due: Due | NotDue, tags: dict[str, str]) -> dg.RunRequest | dg.SkipReason:
         if isinstance(due, NotDue):
             return dg.SkipReason(due.reason)
-        return dg.RunRequest(tags=range_tags(max(due.first, first_partition), max(due.last, first_partition)))
+        return dg.RunRequest(tags=range_tags(max(due.first, first_partition), max(due.last, first_partition)) | tags)
 
     def after_close(market: str) -> dg.ScheduleDefinition:
         return dg.ScheduleDefinition(
@@ -25,7 +26,7 @@ def build_schedules(desk: Desk, first_partition: date) -> list[dg.ScheduleDefini
             cron_schedule=[f"{tick.minute} {tick.hour} * * *" for tick in close_ticks(desk, market)],
             execution_timezone=desk.calendars[market].timezone,
             execution_fn=lambda context: request(
-                due_after_close(desk.reopened(), market, context.scheduled_execution_time)
+                due_after_close(desk.reopened(), market, context.scheduled_execution_time), {FETCH_TAG: market}
             ),
             default_status=dg.DefaultScheduleStatus.RUNNING,
         )
@@ -37,7 +38,7 @@ def build_schedules(desk: Desk, first_partition: date) -> list[dg.ScheduleDefini
         job=jobs.freeze_ledger,
         cron_schedule=f"{cutoff.minute} {cutoff.hour} * * *",
         execution_timezone="UTC",
-        execution_fn=lambda context: request(due_at_cutoff(desk.reopened(), context.scheduled_execution_time)),
+        execution_fn=lambda context: request(due_at_cutoff(desk.reopened(), context.scheduled_execution_time), {}),
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
     return [*map(after_close, desk.config.markets), at_cutoff]
