@@ -1,11 +1,13 @@
 """What an import tells the user."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import typer
 
 from clawock_assets.cli.output import print_json, print_table, say, shortened, warn
 from clawock_assets.domain.core.money import figure
+from clawock_assets.domain.market.health import suspects_note
 from clawock_assets.services.import_bars import BarImport
 from clawock_assets.services.import_events import FileImport
 from clawock_assets.services.intake import QuarantinedRow
@@ -19,34 +21,16 @@ def report_bars(result: BarImport, as_json: bool) -> None:
     if as_json:
         print_json(result)
     else:
-        headers = (
-            "Ticker",
-            "Market",
-            "Basis",
-            "First",
-            "Last",
-            ">Added",
-            ">Unchanged",
-            ">Revised",
-            ">Quarantined",
-            ">Flat",
-        )
+        headers = ("Ticker", "Basis", "First", "Last", ">Added", ">Same", ">Revised", ">Quarantined")
         rows = (
-            (
-                t.ticker,
-                t.market,
-                t.adjustment,
-                t.first_session,
-                t.last_session,
-                t.added,
-                t.unchanged,
-                t.revised,
-                t.quarantined,
-                t.degenerate,
-            )
+            (t.ticker, t.adjustment, t.first_session, t.last_session, t.added, t.unchanged, t.revised, t.quarantined)
             for t in result.tickers
         )
         print_table(None, headers, rows)
+        for market, count in Counter({t.ticker: t.market for t in result.tickers}.values()).items():
+            say(f"Market {market}: {count} ticker(s).")
+        if flat := sum(t.degenerate for t in result.tickers):
+            say(f"{flat} flat bar(s) are kept as degenerate: they can mark a call, and cannot fill one.")
         for basis, reason in dict.fromkeys((t.adjustment, t.adjustment_reason) for t in result.tickers):
             say(f"Basis `{basis}`: {reason}")
         print_restatement(result.restatement or Restatement())
@@ -64,10 +48,7 @@ def _warn_about_bars(result: BarImport) -> None:
         if health.gaps:
             warn(f"{health.ticker} has no bar for {len(health.gaps)} session(s), the last on {health.gaps[-1]}.")
         if health.suspects:
-            warn(
-                f"{health.ticker} has a suspected split on {', '.join(map(str, health.suspects))}. Numbers across it "
-                "are withheld until `clawock import actions` records a split or a genuine move on that date."
-            )
+            warn(suspects_note(health.ticker, health.suspects))
     for one in result.refused:
         warn(f"{one.ticker} ({one.file}): {one.refused}", "Refused")
         for change in one.differences:
@@ -97,12 +78,9 @@ def _warn_about_rows(file: str, rows: Sequence[QuarantinedRow]) -> None:
 
 def print_restatement(restatement: Restatement) -> None:
     def told(changes: Sequence[Changed]) -> str:
-        simple = (
-            change for change in changes if not isinstance(change.before, dict) and not isinstance(change.after, dict)
-        )
         return "; ".join(
             f"{c.field}: {'-' if c.before is None else c.before} > {'-' if c.after is None else c.after}"
-            for c in simple
+            for c in changes
         )
 
     sections: dict[tuple[str, ...], list[tuple[object, ...]]] = {

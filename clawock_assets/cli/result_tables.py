@@ -1,5 +1,6 @@
 """Results, as tables for people."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from clawock_assets.cli.output import number, percent, print_table, say, shortened
@@ -7,10 +8,12 @@ from clawock_assets.domain.book.outcomes import HORIZONS, Status
 from clawock_assets.domain.book.shadow import BookStatus, ShadowBook
 from clawock_assets.domain.evaluation.results import CallResult
 from clawock_assets.domain.evaluation.scorecard import MethodScore, Score, Scorecard
-from clawock_assets.domain.proposals.records import Author
+from clawock_assets.domain.proposals.records import DEFAULT_REPLICATE, Author
+from clawock_assets.domain.proposals.vocabulary import PLAIN_ACTIONS, Action
 from clawock_assets.services.results import COST_NOTE
 
 _NAME_LENGTH = 24
+_SHORT_ACTIONS = {action: word for word, action in PLAIN_ACTIONS.items()} | {Action.ADD_ON_BREAKOUT: "breakout"}
 
 
 def method_name(method: Author | MethodScore) -> str:
@@ -19,36 +22,35 @@ def method_name(method: Author | MethodScore) -> str:
     return shortened(text.partition(": ")[0], _NAME_LENGTH) or method.method_version
 
 
-def print_calls(results: Sequence[CallResult]) -> None:
-    def row(result: CallResult) -> tuple[object, ...]:
-        call, outcome = result.call, result.outcome
-        shown = outcome.fill is not None and not outcome.would_have_filled
-        marks = [mark.benefit_pct for mark in outcome.marks] if shown else [None] * len(HORIZONS)
-        state = outcome.status if outcome.status in (Status.SETTLED, Status.PENDING) else outcome.reason
-        return (
-            call.plan_date,
-            call.ticker,
-            call.action,
-            method_name(call.author),
-            result.logged.standing,
-            call.evidence,
-            "would_have_filled" if outcome.would_have_filled else state,
-            number(outcome.fill.price) if shown and outcome.fill and outcome.fill.reason else None,
-            *(number(benefit, signed=True) for benefit in marks),
-        )
+def replicate_name(author: Author) -> str:
+    return method_name(author) + f" #{author.replicate}" * (author.replicate != DEFAULT_REPLICATE)
 
-    headers = (
-        "Date",
-        "Ticker",
-        "Action",
-        "Method",
-        "Review",
-        "Evidence",
-        "Result",
-        ">Price",
-        *(f">T+{k} %" for k in HORIZONS),
+
+def print_calls(results: Sequence[CallResult]) -> None:
+    """One table for each method, review status and evidence grade, which also keeps it within 80 columns."""
+    groups: defaultdict[tuple[str, ...], list[CallResult]] = defaultdict(list)
+    for result in results:
+        author = result.call.author
+        key = (author.method_version, replicate_name(author), result.logged.standing, result.call.evidence)
+        groups[key].append(result)
+    headers = ("Date", "Ticker", "Action", "Result", ">Price", *(f">T+{k} %" for k in HORIZONS))
+    for (_, name, standing, evidence), group in groups.items():
+        print_table(f"Method {name}: {standing}, {evidence}", headers, map(_call_row, group))
+
+
+def _call_row(result: CallResult) -> tuple[object, ...]:
+    call, outcome = result.call, result.outcome
+    fill = None if outcome.would_have_filled else outcome.fill
+    marks = [mark.benefit_pct for mark in outcome.marks] if fill else [None] * len(HORIZONS)
+    state = outcome.status if outcome.status in (Status.SETTLED, Status.PENDING) else outcome.reason
+    return (
+        call.plan_date,
+        call.ticker,
+        _SHORT_ACTIONS.get(call.action, call.action),
+        "would_have_filled" if outcome.would_have_filled else state,
+        number(fill.price) if fill and fill.reason else None,
+        *(number(benefit, signed=True) for benefit in marks),
     )
-    print_table(None, headers, map(row, results))
 
 
 def print_books(named: Mapping[str, Mapping[str, ShadowBook]]) -> None:

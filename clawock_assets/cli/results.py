@@ -7,7 +7,7 @@ import typer
 
 from clawock_assets.cli.context import AsOf, Json, Workspace, example, open_desk
 from clawock_assets.cli.output import label_data, print_json, say
-from clawock_assets.cli.result_tables import method_name, print_books, print_calls, print_scorecard
+from clawock_assets.cli.result_tables import print_books, print_calls, print_scorecard, replicate_name
 from clawock_assets.domain.book.shadow import ShadowBook
 from clawock_assets.domain.market.tickers import ticker_id
 from clawock_assets.domain.proposals.records import DEFAULT_REPLICATE
@@ -74,7 +74,7 @@ def shadow(
 def named_books(view: DeskView, only: tuple[str, str] | None = None) -> dict[str, Mapping[str, ShadowBook]]:
     named: dict[str, Mapping[str, ShadowBook]] = {}
     for key, author in results.authors(view).items():
-        name = method_name(author) + f" #{author.replicate}" * (author.replicate != DEFAULT_REPLICATE)
+        name = replicate_name(author)
         if only in (None, key):
             named[f"{name} ({author.method_version[:10]})" if name in named else name] = results.books(view, key)
     if only is None and len(named) != 1 and (together := results.books(view)):

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
+import numpy as np
+
 from clawock_assets.domain.core.money import figure
 from clawock_assets.domain.core.time import as_date
-from clawock_assets.domain.market.actions import CorporateAction, current_actions
+from clawock_assets.domain.market.actions import ActionKind, CorporateAction, current_actions
+from clawock_assets.domain.market.adjustment import out_of_band
 from clawock_assets.domain.market.bars import Bars, Basis
 from clawock_assets.domain.market.instruments import Instrument
 from clawock_assets.domain.market.overlap import Difference, Overlap, compare_bars, overlaid
@@ -92,11 +95,8 @@ class BarIntake:
             return Change(replace(report, refused=refusal, differences=overlap.examples))
 
         revised = (overlap.prices_differ | overlap.volume_differs) & self.revise
-        actions = tuple(
-            action
-            for action in batch.actions
-            if action.key not in self._actions or (self.revise and self._actions[action.key] != action)
-        )
+        disputed = [action for action in batch.actions if action.differs_from(self._actions.get(action.key, action))]
+        actions = tuple(a for a in batch.actions if a.key not in self._actions or (self.revise and a in disputed))
         bars, listed = batch.bars.take(overlap.added | revised), replace(instrument, adjustment=basis)
         report = replace(
             report,
@@ -106,7 +106,7 @@ class BarIntake:
             degenerate=int(batch.bars.degenerate.sum()),
             actions=len(actions),
             differences=overlap.examples,
-            notes=self._notes(batch, overlap),
+            notes=self._notes(batch, overlap, disputed),
         )
         change = Change(
             report, bars, actions, None if listed == self.registry.instruments.get(batch.ticker) else listed
@@ -162,8 +162,22 @@ class BarIntake:
                 )
         return None
 
-    def _notes(self, batch: BarBatch, overlap: Overlap) -> tuple[str, ...]:
+    def _notes(self, batch: BarBatch, overlap: Overlap, disputed: Sequence[CorporateAction]) -> tuple[str, ...]:
         notes = []
+        if disputed and not self.revise:
+            notes.append(
+                f"{len(disputed)} action(s) differ from the stored ones, the first being the {disputed[0].kind} of "
+                f"{disputed[0].ex_date}; --revise takes them."
+            )
+        if (ratio := overlap.constant_ratio) and out_of_band(np.asarray(ratio)):
+            known = (*batch.actions, *self._actions.values())
+            last = as_date(batch.bars.session[overlap.prices_differ][-1])
+            if not any(a.ticker == batch.ticker and a.kind is ActionKind.SPLIT and a.ex_date > last for a in known):
+                notes.append(
+                    f"Prices were re-adjusted by {figure(ratio)} and no split on record explains it. Shares in earlier "
+                    "plans and statements are divided by that; record the split with `clawock import actions` to "
+                    "make them exact."
+                )
         if overlap.volume_differs.any() and not self.revise:
             notes.append(
                 f"{int(overlap.volume_differs.sum())} volume(s) differ from the stored ones; --revise takes them."

@@ -6,13 +6,17 @@ from pathlib import Path
 from clawock_assets.domain.core.errors import RefusalError
 from clawock_assets.domain.core.money import figure
 from clawock_assets.domain.market.actions import ActionKind, CorporateAction, current_actions
-from clawock_assets.domain.market.bars import FLOAT_NOISE, Basis
+from clawock_assets.domain.market.bars import Basis
 from clawock_assets.domain.market.data import MarketData
+from clawock_assets.domain.market.health import suspects_note
+from clawock_assets.domain.market.tickers import nearest_hint, unknown_ticker
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.intake import ReadOptions, Registry, keep_original, read_file
 from clawock_assets.services.restatement import Restatement, Watch
 from clawock_assets.sources.action_files import read_actions
 from clawock_assets.store.market_tables import ACTIONS
+
+_NAMED = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +24,7 @@ class ActionImport:
     added: int
     unchanged: int
     revised: int
+    unknown_tickers: tuple[str, ...]
     notes: tuple[str, ...]
     restatement: Restatement
 
@@ -29,10 +34,15 @@ def import_actions(desk: Desk, path: Path, *, revise: bool = False, reading: Rea
     actions = current_actions(read_actions(file, options=reading))
     with desk.workspace.writing():
         registry = Registry.load(desk)
-        tickers = {registry.registered(action.ticker).ticker for action in actions}
+        # A vendor's list covers more names than one desk follows.
+        unknown = sorted({action.ticker for action in actions} - registry.instruments.keys())
+        actions = [action for action in actions if action.ticker in registry.instruments]
+        if unknown and not actions:
+            raise unknown_ticker(unknown[0], registry.instruments)
+        tickers = {action.ticker for action in actions}
         stored = {action.key: action for action in current_actions(ACTIONS.read(desk.workspace.tables, tickers)[0])}
         added = [action for action in actions if action.key not in stored]
-        revised = [action for action in actions if action.key in stored and _differs(stored[action.key], action)]
+        revised = [action for action in actions if action.key in stored and action.differs_from(stored[action.key])]
         if revised and not revise:
             shown = "; ".join(
                 f"{new.ticker} {new.kind} of {new.ex_date} is stored as {figure(stored[new.key].value or 0)}, "
@@ -46,16 +56,21 @@ def import_actions(desk: Desk, path: Path, *, revise: bool = False, reading: Rea
             ACTIONS.append(desk.workspace.tables, [(action, provenance) for action in added + revised])
         restatement = watch.restatement()
     data = desk.reader.read(desk.clock(), tickers=tickers, prices_only=True)
-    notes = dict.fromkeys(filter(None, (_note(action, data) for action in actions)))
-    return ActionImport(len(added), len(actions) - len(added) - len(revised), len(revised), tuple(notes), restatement)
-
-
-def _differs(stored: CorporateAction, new: CorporateAction) -> bool:
-    return abs((stored.value or 0) - (new.value or 0)) > FLOAT_NOISE * (stored.value or 0)
+    notes = [
+        *dict.fromkeys(filter(None, (_note(action, data) for action in actions))),
+        *(suspects_note(ticker, history.suspects) for ticker, history in data.prices.items() if history.suspects),
+    ]
+    if unknown:
+        notes.append(
+            f"The rows of {len(unknown)} unknown ticker(s) were left out: {', '.join(unknown[:_NAMED])}. "
+            f"{nearest_hint(unknown[0], registry.instruments)}Import their bars, then this file again."
+        )
+    unchanged = len(actions) - len(added) - len(revised)
+    return ActionImport(len(added), unchanged, len(revised), tuple(unknown), tuple(notes), restatement)
 
 
 def _note(action: CorporateAction, data: MarketData) -> str | None:
-    """Says when an action is recorded and yet changes nothing."""
+    """Says when an action may not do what the user expects."""
     history = data.history(action.ticker)
     session = data.calendar_of(action.ticker).session_from(action.ex_date)
     if action.kind is ActionKind.SPLIT and any(s.session == session and not s.applied for s in history.splits):
@@ -69,5 +84,10 @@ def _note(action: CorporateAction, data: MarketData) -> str | None:
         return (
             f"{action.ticker}'s basis is unknown, so its dividends are not applied. "
             "Import its bars again with --adjustment to say what they are."
+        )
+    if action.kind is ActionKind.DIVIDEND and any(s.session > session and not s.applied for s in history.splits):
+        return (
+            f"{action.ticker}'s prices are adjusted for a split that came after some of these dividends. Amounts "
+            "are taken as adjusted too; if they are as declared, divide them by it and import with --revise."
         )
     return None

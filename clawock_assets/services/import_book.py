@@ -138,7 +138,10 @@ def _not_yet_recorded(listed: Sequence[_Movement], recorded: Iterable[_Movement]
     """Exports overlap, and yet two identical trades in one export are two trades."""
 
     def key(movement: _Movement) -> object:
-        return replace(movement, fees=None, decision_id=None) if isinstance(movement, Trade) else movement
+        # As floats, because the journal keeps no more digits than those.
+        if isinstance(movement, Trade):
+            return movement.day, movement.ticker, movement.side, float(movement.shares), float(movement.price)
+        return movement.day, movement.currency, float(movement.amount)
 
     seen, new = Counter(map(key, recorded)), []
     for movement in listed:
@@ -149,11 +152,14 @@ def _not_yet_recorded(listed: Sequence[_Movement], recorded: Iterable[_Movement]
 
 
 def _check_inventory(book: RealBook, trades: Sequence[Trade], data: MarketData, name: str) -> None:
-    last = max(trade.day for trade in trades)
     after = replace(book, trades=(*book.trades, *(Recorded(LAST_ENTRY, trade) for trade in trades)))
-    for held in after.at(last + _A_DAY, data).holdings.values():
-        if held.shares < 0:
-            raise RefusalError(
-                f"{name}: these trades would leave {figure(held.shares)} {held.ticker} by {last}, and there are no "
-                "shorts. Nothing was imported. Add the missing trades, or import the portfolio as of an earlier date."
-            )
+    tickers, days = {trade.ticker for trade in trades}, [trade.day for trade in trades]
+    # An undated statement is wound back through earlier trades, so the first day can come out short too.
+    for day in (max(days) + _A_DAY, min(days)):
+        for held in after.at(day, data).holdings.values():
+            if held.shares < 0 and held.ticker in tickers:
+                raise RefusalError(
+                    f"{name}: these trades imply {figure(held.shares)} {held.ticker} at the start of {day}, and there "
+                    "are no shorts. Nothing was imported. Add the missing trades, or import the portfolio as of an "
+                    "earlier date."
+                )

@@ -19,6 +19,8 @@ from clawock_assets.services.desk import Desk
 from clawock_assets.store.entries import RECEIPT, ReceiptIssued
 from clawock_assets.store.journal import JournalPages
 
+_OBJECT_NAME = "receipt.json"
+
 
 class ReceiptStatus(StrEnum):
     OK = "ok"
@@ -52,7 +54,7 @@ def issue_receipt(desk: Desk, receipt: Receipt, data: MarketData) -> Receipt:
     if workspace.objects.path_of(digest_in(receipt_id, RECEIPT_PREFIX) or "") is None:
         workspace.state_format()
         workspace.journal.append(RECEIPT, ReceiptIssued(receipt_id, data.versions), desk.clock())
-    workspace.objects.put("receipt.json", canonical(receipt))
+    workspace.objects.put(_OBJECT_NAME, canonical(receipt))
     return receipt
 
 
@@ -61,9 +63,12 @@ def load_receipt(desk: Desk, receipt_id: str) -> Receipt | None:
     digest = digest_in(receipt_id, RECEIPT_PREFIX)
     content = desk.workspace.objects.get(digest) if digest else None
     try:
-        return _parser().validate_json(content) if content else None
+        receipt = _parser().validate_json(content) if content else None
     except ValidationError:
         return None  # The id of some other kind of object.
+    # Plans and imported files are objects too, and may be written to look like a receipt.
+    path = desk.workspace.objects.path_of(digest) if digest else None
+    return receipt if path and path.name == _OBJECT_NAME else None
 
 
 def issued_receipts(desk: Desk, journal: JournalPages) -> list[str]:

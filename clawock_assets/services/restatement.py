@@ -1,17 +1,19 @@
 """What a correction changed: receipts, fills and the shadow books' results."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+from clawock_assets.domain.book.outcomes import Outcome, Reason, Status
 from clawock_assets.domain.core.digests import plain
 from clawock_assets.domain.core.errors import DamageError
 from clawock_assets.domain.facts.receipts import replay_issues
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.receipts import issued_receipts, load_receipt
-from clawock_assets.services.results import authors, books, evaluation_document
+from clawock_assets.services.results import authors, books_through, evaluation_document, last_sessions
 from clawock_assets.services.view import DeskView
 
 
@@ -85,15 +87,32 @@ def _receipts(before: DeskView, after: DeskView) -> Iterator[RestatedReceipt]:
 
 def _fills(before: DeskView, after: DeskView) -> Iterator[RestatedFill]:
     for then, now in zip(before.results, after.results, strict=True):
-        if changes := _changes(plain(evaluation_document(then.outcome)), plain(evaluation_document(now.outcome))):
+        old, new = _fields(then.outcome), _fields(now.outcome)
+        keys = [key for key in old | new if not _was_pending(then.outcome, key)]
+        if changes := _changes({key: old.get(key) for key in keys}, {key: new.get(key) for key in keys}):
             yield RestatedFill(now.call.decision_id, now.call.plan_date, now.call.ticker, changes)
 
 
+def _fields(outcome: Outcome) -> dict[str, Any]:
+    return dict(_flattened(plain(evaluation_document(outcome))))
+
+
+def _flattened(document: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in document.items():
+        yield from _flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
+
+
+def _was_pending(outcome: Outcome, key: str) -> bool:
+    """Sessions that came with the correction are news, not a restatement."""
+    if outcome.status is Status.PENDING and (outcome.fill is None or key in ("status", "reason")):
+        return True
+    return any(mark.reason is Reason.PENDING and f"t{mark.horizon}" in re.split("[._]", key) for mark in outcome.marks)
+
+
 def _verdicts(before: DeskView, after: DeskView) -> Iterator[RestatedVerdict]:
-    # Sessions that came with the correction are news, not a restatement.
-    through = before.data.last_session
+    ends = last_sessions(before)
     for key in (None, *authors(after)) if after.log.proposals else ():
-        then, now = books(before, key, through), books(after, key, through)
+        then, now = books_through(before, key, ends), books_through(after, key, ends)
         for currency in sorted(then.keys() & now.keys()):
             results = [plain({"status": book.status} | plain(book.metrics)) for book in (then[currency], now[currency])]
             if changes := _changes(*results):

@@ -1,7 +1,7 @@
 """Calls, shadow books and the scorecard, worked out from the journal and the bars as they now stand."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
 
@@ -44,6 +44,16 @@ def method_matching(view: DeskView, text: str) -> str:
 
 def books(view: DeskView, key: BookKey | None = None, through: date | None = None) -> dict[str, ShadowBook]:
     """The shadow books of one method and replicate, or of all filed calls together."""
+    ends = {market: min(last, through or last) for market, last in last_sessions(view).items()}
+    return books_through(view, key, ends)
+
+
+def last_sessions(view: DeskView) -> dict[str, date]:
+    """Of each market that has bars."""
+    return {market: last for market in view.data.markets if (last := view.data.observed_through(market))}
+
+
+def books_through(view: DeskView, key: BookKey | None, ends: Mapping[str, date]) -> dict[str, ShadowBook]:
     stated = [one.record.as_of for one in view.real_book.statements]
     planned = [proposal.date for proposal in view.log.proposals if proposal.date and not proposal.failed]
     start = view.log.first_date(key) or min(planned or stated, default=None)
@@ -51,8 +61,6 @@ def books(view: DeskView, key: BookKey | None = None, through: date | None = Non
         return {}
     filed = (result for result in view.results if result.logged.standing is Standing.FILED)
     settled = [(result.call, result.outcome) for result in filed if key in (None, result.call.author.book_key)]
-    observed = {market: view.data.observed_through(market) for market in view.data.markets}
-    ends = {market: min(last, through or last) for market, last in observed.items() if last}
     return shadow_books(view.settler, opening_on(view, start), settled, ends)
 
 

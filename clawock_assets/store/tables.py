@@ -28,12 +28,14 @@ class Tables:
     def append(self, name: str, columns: Columns) -> None:
         table = Table.from_pydict(dict(columns))
         if table.num_rows:
-            write_deltalake(self.root / name, table, mode="append", schema_mode="merge")
+            with self._naming_damage(name, "written"):
+                write_deltalake(self.root / name, table, mode="append", schema_mode="merge")
 
     def replace(self, name: str, columns: Columns, where: str | None = None) -> None:
         """Swaps the rows that match, or all rows, for these in one commit."""
         table = Table.from_pydict(dict(columns))
-        write_deltalake(self.root / name, table, mode="overwrite", predicate=where, schema_mode="merge")
+        with self._naming_damage(name, "written"):
+            write_deltalake(self.root / name, table, mode="overwrite", predicate=where, schema_mode="merge")
 
     def queries(self, name: str) -> Callable[[str], Table] | None:
         """Runs SQL on one version of the table, which it calls `rows`. None if nothing was ever written."""
@@ -49,16 +51,17 @@ class Tables:
         return run
 
     @contextmanager
-    def _naming_damage(self, name: str) -> Iterator[None]:
+    def _naming_damage(self, name: str, verb: str = "read") -> Iterator[None]:
         try:
             yield
         except Exception as error:
             # Arrow's reader raises a bare Exception for a file that it cannot decode.
             if not isinstance(error, DeltaError | OSError) and type(error) is not Exception:
                 raise
-            cause = str(error).splitlines()[0][:200]
+            cause = str(error).partition("\n")[0][:200]
             raise DamageError(
-                f"The table {self.root / name} cannot be read ({cause}). Restore it from a backup."
+                f"The table {self.root / name} cannot be {verb} ({cause}). "
+                "Check the disk's space and permissions, or restore the table from a backup."
             ) from error
 
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from filelock import FileLock
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from clawock_assets.domain.core.digests import canonical
 from clawock_assets.domain.core.errors import DamageError, InputError
@@ -75,7 +75,10 @@ class Workspace:
 
     def demo(self) -> DemoMarker | None:
         marker = self.data / _DEMO_FILE
-        return TypeAdapter(DemoMarker).validate_json(marker.read_bytes()) if marker.exists() else None
+        try:
+            return TypeAdapter(DemoMarker).validate_json(marker.read_bytes()) if marker.exists() else None
+        except ValidationError:
+            raise DamageError(f"{marker} cannot be read. Build the demo again in a new folder.") from None
 
     def mark_as_demo(self, marker: DemoMarker) -> None:
         write_durably(self.data / _DEMO_FILE, canonical(marker))
@@ -127,7 +130,7 @@ class Workspace:
             return
         try:
             version = int(json.loads(self._format_file.read_bytes())["format_version"])
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, OverflowError):
             raise DamageError(f"{self._format_file} states no format version. Restore it from a backup.") from None
         if version > FORMAT_VERSION:
             raise InputError(

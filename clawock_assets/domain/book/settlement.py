@@ -72,7 +72,8 @@ class Settler:
         calendar, data = grid.calendar, self.data
         sides = [call.action.side for call in calls]
         rows = np.array([grid.row(call.ticker) for call in calls])
-        dated = days64(call.plan_date for call in calls)
+        planned = np.searchsorted(calendar.days, days64(call.plan_date for call in calls))
+        priced = np.searchsorted(calendar.days, days64(call.shares_day for call in calls), side="right") - 1
 
         def levels(condition: ConditionType) -> Floats:
             active = zip(calls, sides, strict=True)
@@ -82,13 +83,13 @@ class Settler:
         trades = [
             self.trades.following(c, calendar) if needs else None for c, needs in zip(calls, needs_trade, strict=True)
         ]
-        rescaled = np.array([data.prices[call.ticker].rescaling(call.plan_date, call.bars_version) for call in calls])
+        rescaled = np.array([data.prices[c.ticker].rescaling(c.shares_day, c.bars_version).prices for c in calls])
         return Orders(
             row=rows,
-            planned=np.searchsorted(calendar.days, dated),
+            seen=np.minimum(priced, planned - 1),
             first=np.searchsorted(calendar.days, days64(call.first_session or call.plan_date for call in calls)),
             window=np.array([call.valid_for_sessions for call in calls]),
-            units=grid.units[grid.cells(rows, np.searchsorted(calendar.days, dated, side="right") - 1)] / rescaled,
+            units=grid.units[grid.cells(rows, priced)] / rescaled,
             passive=np.array([side is None for side in sides]),
             sells=np.array([side is Side.SELL for side in sides]),
             above=levels(ConditionType.PRICE_ABOVE),

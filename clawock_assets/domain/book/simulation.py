@@ -81,7 +81,7 @@ class Simulation:
             self._steps.append((session, phase, step))
 
     def _plan_fill(self, call: Call, fill: Fill, shares: Decimal, in_swap: bool) -> None:
-        multiple = self.data.prices[call.ticker].share_multiple(call.plan_date, call.bars_version, fill.session)
+        multiple = self.data.prices[call.ticker].share_multiple(call.shares_day, call.bars_version, fill.session)
         wanted, price = restated_shares(shares, multiple), exact(fill.price)
         if call.action.side is Side.BUY:
             self._plan(

@@ -22,8 +22,8 @@ class Orders:
     """One market's calls, as columns. Levels are NaN where there is none."""
 
     row: Ints
-    planned: Ints
-    """The first session on or after the plan date."""
+    seen: Ints
+    """The last session that the plan can have seen. A suspect after it leaves its levels in doubt."""
     first: Ints
     window: Ints
     units: Floats
@@ -73,7 +73,7 @@ def find_fills(grid: PriceGrid, orders: Orders) -> Fills:
         sessions = orders.first + step
         cells = grid.cells(orders.row, sessions)
         decide(np.isnan(grid.open[cells]), *missing_bar_reasons(grid, sessions, orders.retired))
-        decide(grid.crosses_suspect(orders.row, orders.planned - 1, sessions), Reason.SUSPECTED_SPLIT, sessions)
+        decide(grid.crosses_suspect(orders.row, orders.seen, sessions), Reason.SUSPECTED_SPLIT, sessions)
         real = ~grid.degenerate[cells]
         traded |= real
         price, how, stopped = _touches(grid, orders, sessions)

@@ -70,10 +70,8 @@ def _cost_pct(call: Call, outcome: Outcome, data: MarketData) -> float | None:
     side, fill = call.action.side, outcome.fill
     if side is None or fill is None:
         return None
-    price, multiple = (
-        exact(fill.price),
-        data.prices[call.ticker].share_multiple(call.plan_date, call.bars_version, fill.session),
-    )
+    price = exact(fill.price)
+    multiple = data.prices[call.ticker].share_multiple(call.shares_day, call.bars_version, fill.session)
     shares = call.shares * multiple if call.shares else UNSIZED_NOTIONAL / price
     costs, fund = data.market_of(call.ticker).costs, data.instruments[call.ticker].is_fund
     cost = costs.cost(side, shares, price, fill.session, fund)

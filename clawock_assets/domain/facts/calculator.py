@@ -1,6 +1,5 @@
 """Evaluates an expression on bars, noting exactly which of them it read."""
 
-import math
 import operator
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -57,8 +56,12 @@ class _Value:
 
 def calculate(expression: Node, bars: Mapping[str, Bars]) -> Calculation:
     calculator = _Calculator(bars)
-    with np.errstate(all="ignore"):
-        result = calculator.evaluate(expression)
+    try:
+        # An overflow inside an indicator can come out as a plausible zero.
+        with np.errstate(all="ignore", over="raise"):
+            result = calculator.evaluate(expression)
+    except FloatingPointError:
+        raise RefusalError("The result is not finite. Use smaller numbers.") from None
     if result.sessions is not None:
         raise RefusalError("The expression gives a series. Reduce it to one number, as in last(...) or sma(..., 20).")
     return Calculation(float(result.numbers), result.unit or Unit.PLAIN, tuple(calculator.readings))
@@ -121,8 +124,6 @@ def _combine(node: Arithmetic, left: _Value, right: _Value) -> _Value:
         raise RefusalError("The expression has a division by zero. Change the divisor.")
     sessions = _shared_sessions([left, right])
     numbers = apply(left.on(sessions), right.on(sessions))
-    if sessions is None and not math.isfinite(numbers):
-        raise RefusalError("The result is not finite. Use smaller numbers.")
     # An infinity must not turn back into a plausible zero further up the tree.
     numbers = np.where(np.isfinite(numbers), numbers, np.nan)
     return _Value(numbers, unit_of(left.unit, right.unit), sessions, _sources([left, right]))

@@ -67,6 +67,8 @@ def compute(expression: str, data: MarketData, as_of: date, unit: Unit | None = 
 def replay_issues(receipt: Receipt, data: MarketData) -> list[str]:
     """How a receipt differs from the same computation on the same span of these bars. Empty if it replays."""
     try:
+        if sorted(tickers_in(parse_expression(receipt.expression))) != [read.ticker for read in receipt.inputs]:
+            return ["Its inputs are not those of its expression."]
         spans = {
             read.ticker: _span(
                 data.history(read.ticker).seen_from(receipt.as_of), read.first_session, read.last_session

@@ -9,7 +9,7 @@ from enum import StrEnum
 import numpy as np
 
 from clawock_assets.domain.core.time import day64
-from clawock_assets.domain.market.bars import Bars
+from clawock_assets.domain.market.bars import FLOAT_NOISE, Bars
 
 
 class ActionKind(StrEnum):
@@ -29,6 +29,9 @@ class CorporateAction:
     @property
     def key(self) -> tuple[str, date, ActionKind]:
         return self.ticker, self.ex_date, self.kind
+
+    def differs_from(self, stored: "CorporateAction") -> bool:
+        return abs((stored.value or 0) - (self.value or 0)) > FLOAT_NOISE * (stored.value or 0)
 
 
 def current_actions(recorded: Iterable[CorporateAction]) -> list[CorporateAction]:

@@ -8,12 +8,16 @@ from datetime import date
 import numpy as np
 
 from clawock_assets.domain.core.arrays import Flags, Floats
-from clawock_assets.domain.core.time import Days, days64
+from clawock_assets.domain.core.time import Days, Instants, as_date, day64, days64
 from clawock_assets.domain.market.actions import jumps_by
 from clawock_assets.domain.market.bars import Bars, Basis
 
 SUSPECT_RATIO = 0.70
 SUSPECTED_SPLIT = "suspected_split"
+
+# Vendors round re-adjusted prices, so their ratios to the old ones agree only this closely, and their median so.
+_STEADY_WITHIN = 0.01
+_ROUNDING = 0.0005
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,17 +34,26 @@ class Dividend:
     amount: float
 
 
-def split_applies(bars: Bars, basis: Basis, session: date, ratio: float, last_recorded: date | None) -> bool:
-    # An ordinary day's move can hide a small stock dividend, so there the stated basis decides.
-    if basis is Basis.RAW and not out_of_band(np.asarray(ratio)):
-        return True
-    jumps = jumps_by(bars, session, ratio)
+@dataclass(frozen=True, slots=True)
+class Rescaling:
+    """What a re-adjustment of the history does to something that was written against the old one."""
+
+    shares: float = 1.0
+    """Counts are multiplied by this."""
+    prices: float = 1.0
+    """Levels are divided by this. Unlike a count, a level follows dividends too."""
+
+
+def split_applies(bars: Bars, recorded_at: Instants, basis: Basis, session: date, ratio: float) -> bool:
+    before = int(np.searchsorted(bars.session, day64(session)))
+    # Prices that were recorded before the split happened cannot allow for it.
+    predate_it = not len(bars) or (before > 0 and as_date(recorded_at[before - 1]) < session)
+    # An ordinary night's move can hide or mimic a small stock dividend, so there the stated basis decides.
+    small = not out_of_band(np.asarray(ratio))
+    jumps = None if small and basis is not Basis.UNKNOWN else jumps_by(bars, session, ratio)
     if jumps is not None:
         return jumps
-    if basis in (Basis.RAW, Basis.UNKNOWN) or last_recorded is None:
-        return True
-    # Adjusted prices that were recorded before the split happened cannot allow for it.
-    return last_recorded < session
+    return predate_it or basis in (Basis.RAW, Basis.UNKNOWN)
 
 
 def units_on(days: Days, splits: Sequence[Split]) -> Floats:
@@ -48,6 +61,13 @@ def units_on(days: Days, splits: Sequence[Split]) -> Floats:
     applied = [split for split in splits if split.applied]
     steps = np.cumprod([1.0, *(split.ratio for split in applied)], dtype=np.float64)
     return steps[np.searchsorted(days64(split.session for split in applied), days, side="right")]
+
+
+def factors_to(day: date, days: Days, splits: Sequence[Split]) -> Floats:
+    """What puts each earlier day's prices in the day's shares. To the last bit, no split before it matters."""
+    applied = [split for split in splits if split.applied and split.session <= day]
+    steps = np.cumprod([1.0, *(split.ratio for split in reversed(applied))], dtype=np.float64)[::-1]
+    return 1 / steps[np.searchsorted(days64(split.session for split in applied), days, side="right")]
 
 
 def sum_by_session(sessions: Days, dividends: Sequence[Dividend]) -> Floats:
@@ -76,18 +96,23 @@ def find_suspects(
     return suspect[:-1]
 
 
-def explain_rescaling(ratio: float, later: Sequence[Split], day: date) -> float:
-    """The share multiple, for something written on the day, behind a revision that divided prices by the ratio.
+def explain_rescaling(ratios: Floats, later: Sequence[Split], day: date) -> Rescaling:
+    """For something written on the day, given old prices over new ones and the splits after those prices.
 
     A vendor's re-adjustment mixes splits with dividends. Only the splits change a count of shares.
     """
+    ratio = float(np.median(ratios))
     runs = [later[start:stop] for start in range(len(later)) for stop in range(start + 1, len(later) + 1)]
-    miss, multiple = abs(math.log(ratio)), 1.0
+    rest, multiple = ratio, 1.0
     for run in runs:
         for power in (1, -1):
-            distance = abs(math.log(ratio / math.prod(split.ratio for split in run) ** power))
-            if distance < miss:
-                miss = distance
+            unexplained = ratio / math.prod(split.ratio for split in run) ** power
+            if abs(math.log(unexplained)) < abs(math.log(rest)):
+                rest = unexplained
                 multiple = math.prod(split.ratio for split in run if split.session > day) ** power
-    # With no split on record to explain it, the measured ratio at least preserves every value.
-    return ratio if miss > -math.log(SUSPECT_RATIO) else multiple
+    # Prices that did not move together were corrected, not re-adjusted.
+    steady = np.ptp(ratios) <= _STEADY_WITHIN * ratio
+    if out_of_band(np.asarray(rest)):
+        # With no split on record to explain it, the measured ratio at least preserves every value.
+        return Rescaling(ratio, ratio) if steady else Rescaling()
+    return Rescaling(multiple, multiple * rest if steady and abs(rest - 1) > _ROUNDING else multiple)

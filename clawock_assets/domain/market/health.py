@@ -1,5 +1,6 @@
 """What is wrong with a ticker's stored bars. Gaps are reported, and never filled."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 
@@ -33,3 +34,11 @@ def ticker_health(data: MarketData, ticker: str, now: datetime) -> TickerHealth:
     behind = calendar.sessions_behind(last, now)
     stale = is_stale(behind) and not data.instruments[ticker].retired
     return TickerHealth(ticker, last, behind, stale, tuple(map(as_date, gaps)), tuple(history.suspects))
+
+
+def suspects_note(ticker: str, suspects: Sequence[date]) -> str:
+    return (
+        f"{ticker} has a suspected split on {', '.join(map(str, suspects))}. Numbers across it are withheld until "
+        "`clawock import actions` records a split or a genuine move on that date. If the jump is where two files "
+        "meet, import the whole history from one download, with --revise."
+    )

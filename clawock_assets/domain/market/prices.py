@@ -14,13 +14,15 @@ from clawock_assets.domain.core.time import Days, Instants, as_date, day64, days
 from clawock_assets.domain.market.actions import ActionKind, CorporateAction
 from clawock_assets.domain.market.adjustment import (
     Dividend,
+    Rescaling,
     Split,
     explain_rescaling,
+    factors_to,
     find_suspects,
     split_applies,
     units_on,
 )
-from clawock_assets.domain.market.bars import Bars, Basis
+from clawock_assets.domain.market.bars import PRICE_FIELDS, Bars, Basis
 from clawock_assets.domain.market.sessions import Calendar
 
 
@@ -90,7 +92,7 @@ class PriceHistory:
     def seen_from(self, day: date) -> Bars:
         """The bars up to the day, in that day's shares."""
         bars = self.bars.take(slice(np.searchsorted(self.bars.session, day64(day), side="right")))
-        return bars.scaled(self.units(bars.session) / self.units(days64([day])))
+        return bars.scaled(factors_to(day, bars.session, self.splits))
 
     def until(self, cut: datetime, day: date) -> "PriceHistory":
         """The bars known at the cut, and the actions up to the day."""
@@ -105,6 +107,13 @@ class PriceHistory:
             dividends=tuple(dividend for dividend in self.dividends if dividend.session <= day),
         )
 
+    def priced_on(self, last_session: date, day: date) -> date:
+        """The earliest day with the shares in which the day's ledger shows that session's close.
+
+        A split after it that is only recorded later was not in the ledger, whatever its ex-date.
+        """
+        return max([last_session, *(split.session for split in self.splits if split.session <= day)])
+
     def split_multiple(self, start: date, end: date) -> Decimal:
         """How many shares one share of the first day is on the second, which may be the earlier."""
         multiple = Decimal(1)
@@ -117,20 +126,24 @@ class PriceHistory:
 
     def share_multiple(self, written_on: date, entry: int, day: date) -> Decimal:
         """The same, for a count that was written down when the journal stood at that entry."""
-        return self.split_multiple(written_on, day) * exact(self.rescaling(written_on, entry))
+        return self.split_multiple(written_on, day) * exact(self.rescaling(written_on, entry).shares)
 
-    def rescaling(self, written_on: date, entry: int) -> float:
-        """The share multiple that revisions since the entry have hidden, by re-adjusting the history."""
+    def rescaling(self, written_on: date, entry: int) -> Rescaling:
+        """What revisions since the entry have hidden, by re-adjusting the history."""
         if not self.was_revised:
-            return 1.0
-        earlier = (self.versions.entry <= entry) & (self.versions.bars.session < day64(written_on))
-        # The median of a few sessions tells a re-adjustment from one corrected typo.
+            return Rescaling()
+        earlier = (self.versions.entry <= entry) & (self.versions.bars.session <= day64(written_on))
+        # A few sessions tell a re-adjustment from one corrected typo.
         then = self.versions.take(earlier).current().bars.take(slice(-5, None))
         if not len(then):
-            return 1.0
-        now = self.bars.close[np.searchsorted(self.bars.session, then.session)]
-        later = [split for split in self.splits if split.session > as_date(then.session[-1])]
-        return explain_rescaling(float(np.median(then.close / now)), later, written_on)
+            return Rescaling()
+        last = as_date(then.session[-1])
+        # Bars on the far side of a split were re-adjusted by another ratio.
+        since = max((split.session for split in self.splits if split.session <= last), default=date.min)
+        then = then.take(then.session >= day64(since))
+        now = self.bars.take(np.searchsorted(self.bars.session, then.session))
+        ratios = np.concatenate([then.field(name) / now.field(name) for name in PRICE_FIELDS])
+        return explain_rescaling(ratios, [split for split in self.splits if split.session > last], written_on)
 
 
 def price_history(
@@ -139,14 +152,13 @@ def price_history(
     on_calendar = calendar.are_sessions(versions.bars.session)
     versions = versions if on_calendar.all() else versions.take(on_calendar)
     rows = versions.current()
-    last_recorded = as_date(rows.recorded_at[-1]) if len(rows.bars) else None
 
     def dated(kind: ActionKind) -> list[tuple[date, float]]:
         of_kind = [action for action in actions if action.kind is kind]
         return sorted((calendar.session_from(action.ex_date), action.value or 0.0) for action in of_kind)
 
     splits = tuple(
-        Split(session, ratio, split_applies(rows.bars, basis, session, ratio, last_recorded))
+        Split(session, ratio, split_applies(rows.bars, rows.recorded_at, basis, session, ratio))
         for session, ratio in dated(ActionKind.SPLIT)
         if ratio != 1
     )

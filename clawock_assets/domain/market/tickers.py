@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from clawock_assets.domain.core.errors import InputError, RefusalError, quoted
 
-_HONG_KONG_CODE = re.compile(r"(?:HK[.:]?|HKEX:|HKG:)?(\d{1,5})(?:[.: ]HK)?")
+_HONG_KONG_CODE = re.compile(r"(?:HK[.:]?|HKEX:|HKG:)?([0-9]{1,5})(?:[.: ]HK)?")
 _US_DECORATION = re.compile(r"^(?:US\.|(?:NASDAQ|NYSE|AMEX|NYSEARCA):)|[. ]US$")
 _SHARE_CLASS = re.compile(r"([A-Z]+)[-/ ]([A-Z])")
 _ID = re.compile(r"[A-Z0-9]([A-Z0-9&.\-]{0,18}[A-Z0-9])?")

@@ -85,6 +85,13 @@ class Call:
     ledger_id: str | None = None
     bars_version: int = 0
     """The bars that its levels were written against, in case the history is re-adjusted later."""
+    priced_on: date | None = None
+    """The day whose shares its ledger's prices were in, in case a split up to the plan date is recorded later."""
+
+    @property
+    def shares_day(self) -> date:
+        """Splits after this day restate its levels and shares."""
+        return self.priced_on or self.plan_date
 
     @property
     def revision_key(self) -> tuple[date, str, str, str | None, str]:

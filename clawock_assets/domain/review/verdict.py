@@ -67,6 +67,7 @@ def _call(case: Case, order: Order, findings: Sequence[Finding], models: ModelRe
     objections = tuple(found for found in concerning if found.channel is Channel.STRATEGY)
     refusals = tuple(dict.fromkeys(found.code for found in concerning if found.channel is not Channel.STRATEGY))
     forecast = decision.forecast and {f.name: getattr(decision.forecast, f.name) for f in fields(StatedForecast)}
+    last_bar = order.row.last_session if order.row else None
     return Call(
         decision_id=order.decision_id,
         plan_date=case.ledger.date,
@@ -94,4 +95,5 @@ def _call(case: Case, order: Order, findings: Sequence[Finding], models: ModelRe
         tool_receipts=decision.tool_receipts,
         ledger_id=case.ledger.ledger_id,
         bars_version=case.data.versions.bars,
+        priced_on=case.data.history(order.ticker).priced_on(last_bar, case.ledger.date) if last_bar else None,
     )
