@@ -20,7 +20,7 @@ def fetch(
     context: typer.Context,
     tickers: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[TICKER...]", help="By default all registered ones, from the configured providers."),
+        typer.Argument(metavar="TICKER", help="By default all registered ones, from the configured providers."),
     ] = None,
     since: Annotated[date | None, day_option("--since", "Go back to this day.")] = None,
     market: Annotated[

@@ -72,8 +72,15 @@ class _Visit:
     def company(self, company: Instrument, cik: int) -> CompanyFetch:
         ticker, calendar = company.ticker, self.desk.calendars[company.market]
         filings = trades = None
-        if pages := self.attempt([ticker], lambda: filing_pages(self.client, cik, self._since(), calendar)):
-            stored = [one for one in EVENTS.read(self.desk.workspace.tables, [ticker])[0] if one.source == SOURCE]
+        since = self._since()
+        if pages := self.attempt([ticker], lambda: filing_pages(self.client, cik, since, calendar)):
+            reports = EVENTS.read(self.desk.workspace.tables, [ticker])[0]
+            stored = [one for one in reports if one.source == SOURCE]
+            if any(one.insider_shares and one.source != SOURCE and (one.day or date.min) >= since for one in reports):
+                self.notes.append(
+                    f"{ticker} also has imported insider trades since {since}. "
+                    "A trade that both they and EDGAR report counts twice in the net flow."
+                )
             unseen = _unseen(pages, {accession_of(report) for report in stored})
             arrivals = [
                 Arrival(reply, [event for filing in listed if (event := filing_event(ticker, filing))])

@@ -16,6 +16,10 @@ from clawock_assets.services.providers import Provider, configured_providers
 from clawock_assets.sources.yahoo.symbols import yahoo_symbol
 
 _EARLIEST = date(1980, 1, 1)
+_YAHOO_OFF = (
+    "Yahoo is not turned on. Name the tickers, as in `clawock fetch NVDA`, or set enabled = true under "
+    "[yahoo] in config/providers.toml to fetch all that are registered, also after each close."
+)
 _NO_CONTACT = (
     "The SEC requires your name and e-mail address with each request: "
     'set contact = "Your Name you@example.com" under [edgar] in config/providers.toml.'
@@ -32,10 +36,12 @@ def fetch(desk: Desk, tickers: Sequence[str], options: FetchOptions) -> Fetched:
     if not instruments:
         raise InputError("There is no ticker to fetch yet. Name some, as in `clawock fetch NVDA 0700.HK`.")
     fetched = _fetch(desk, _with_benchmarks(registry, instruments), providers, options)
-    if not (options.only or Provider.EDGAR in providers) and any(_files_with_sec(desk, one) for one in instruments):
-        skipped = f"Filings, insider trades and fundamentals were not fetched. {_NO_CONTACT}"
-        return replace(fetched, notes=(*fetched.notes, skipped))
-    return fetched
+    skipped = []
+    if Provider.YAHOO not in providers:
+        skipped.append(f"Bars were not fetched. {_YAHOO_OFF}")
+    if Provider.EDGAR not in providers and any(_files_with_sec(desk, one) for one in instruments):
+        skipped.append(f"Filings, insider trades and fundamentals were not fetched. {_NO_CONTACT}")
+    return fetched if options.only else replace(fetched, notes=(*fetched.notes, *skipped))
 
 
 def fetch_on_schedule(desk: Desk, provider: Provider, market: str, run_id: str) -> Fetched | None:
@@ -58,10 +64,7 @@ def _providers(desk: Desk, named: bool, only: Provider | None) -> list[Provider]
     # Naming tickers is consent enough to ask Yahoo about them.
     allowed = [one for one in Provider if one in configured or (named and one is Provider.YAHOO)]
     if not (chosen := [provider for provider in allowed if only in (None, provider)]):
-        raise InputError(
-            "Yahoo is not turned on. Name the tickers, as in `clawock fetch NVDA`, or set enabled = true under "
-            "[yahoo] in config/providers.toml to fetch all that are registered, also after each close."
-        )
+        raise InputError(_YAHOO_OFF)
     return chosen
 
 

@@ -112,6 +112,13 @@ def test_fundamentals_are_known_from_their_filing_and_a_restatement_from_its_own
     assert [row(bench, f"2024-06-{day}")["revenue_growth"] for day in ("06", "07", "13")] == [None, 25, 56.25]
 
 
+def test_imported_trades_beside_edgars_are_warned_of_and_so_are_unfetched_bars(bench):
+    assert [note.partition(".")[0] for note in bench.ok("fetch")["notes"]] == ["Bars were not fetched"]
+    trades = bench.file("trades.csv", "ticker,transaction_date,insider_shares,price\nACME,2024-06-03,-100,10")
+    bench.ok("import", "events", trades)
+    assert "counts twice" in bench.ok("fetch")["notes"][0]
+
+
 def test_accounts_in_another_currency_are_left_out(bench, acme):
     for year, unit in ((2022, "CNY"), (2023, "CNY"), (2023, "USD")):
         acme.states("Revenues", f"{year}-01-01", f"{year}-12-31", 700, "2024-04-01", "20-F", unit)

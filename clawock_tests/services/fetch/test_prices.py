@@ -1,5 +1,6 @@
 """The real yfinance, against a stand-in. The ten sessions are 3 to 14 June 2024."""
 
+import csv
 import hashlib
 import math
 import subprocess
@@ -78,6 +79,20 @@ def test_a_split_that_rewrites_yahoos_history_leaves_prices_as_traded(bench, yah
     assert (stored.basis, stored.suspects, stored.was_revised, len(result["notes"])) == ("raw", [], False, 1)
     gain = bench.tool("compute", expression='ret(close("NVDA"), 9)').json["value_pct"]
     assert gain == pytest.approx((1318.8 / 1150.1 - 1) * 100)
+
+
+def test_yahoos_real_figures_across_a_split_come_back_to_the_exchanges_ticks(bench, yahoo, real_data):
+    with (real_data / "vendor/yfinance_offsets_1211.HK.csv").open() as file:
+        sent = {date.fromisoformat(row["Date"][:10]): float(row["Close"]) for row in csv.DictReader(file)}
+    split_day = date(2025, 6, 10)
+    byd = yahoo.lists("1211.HK", FIRST, [], splits={split_day: (3, 1)})
+    byd.closes = {day: close * (3 if day < split_day else 1) for day, close in sent.items()}
+    yahoo.lists("^HSI", FIRST, [18000])
+
+    bench.at("2025-12-31T12:00Z").ok("fetch", "1211.HK")
+
+    traded = closes(bench, "01211")
+    assert len(traded) == 297 and traded[0] == 226.4 and traded == [round(close, 1) for close in traded]
 
 
 def test_two_splits_compound_and_one_in_todays_unfinished_session_is_undone_too(bench, yahoo):
