@@ -20,6 +20,8 @@ def fetch_if_scheduled(context: dg.AssetExecutionContext, run: GraphRun, provide
         context.log.warning("%s", warning)
     for one in fetched.tickers:
         context.log.info("%s: %d bar(s) added, %d row(s) quarantined.", one.ticker, one.added, one.quarantined)
+        for note in one.notes:
+            context.log.warning("%s: %s", one.ticker, note)
     for company in fetched.companies:
         added = (company.filings, company.insider_trades, company.fundamentals)
         context.log.info("%s: %d record(s) added from EDGAR.", company.ticker, sum(filter(None, added)))

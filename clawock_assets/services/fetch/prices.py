@@ -1,14 +1,11 @@
 """Bars and corporate actions from Yahoo."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from datetime import date, timedelta
 
 from clawock_assets.domain.core.errors import ClawockError, RefusalError
-from clawock_assets.domain.core.money import figure
 from clawock_assets.domain.core.time import as_date
-from clawock_assets.domain.market.actions import current_actions
 from clawock_assets.domain.market.bars import Bars, Basis
 from clawock_assets.domain.market.instruments import Instrument
 from clawock_assets.domain.market.prices import NO_ROWS
@@ -22,10 +19,7 @@ from clawock_assets.sources.tables import SourceFile
 from clawock_assets.sources.yahoo.client import YahooClient
 from clawock_assets.sources.yahoo.history import bar_batch
 from clawock_assets.sources.yahoo.symbols import yahoo_symbol
-from clawock_assets.store.market_tables import ACTIONS, read_bar_rows
-
-# Yahoo rounds a dividend again whenever it divides it by a split.
-_ACTION_ROUNDING = 1e-3
+from clawock_assets.store.market_tables import read_bar_rows
 
 
 def fetch_prices(desk: Desk, instruments: Sequence[Instrument], options: FetchOptions) -> Fetched:
@@ -43,11 +37,10 @@ def fetch_prices(desk: Desk, instruments: Sequence[Instrument], options: FetchOp
             failures.append(Failure(ticker, Provider.YAHOO, str(error)))
     if not replies:
         return Fetched((), (), failures=tuple(failures))
-    notes = () if options.revise else tuple(_disputed_actions(desk, [batch for _, batch in replies]))
     files = [(reply, [batch]) for reply, batch in replies]
     result = store_bars(desk, files, BarOptions(market=options.market, revise=options.revise), options.run_id, "yahoo")
     imported = {field.name: getattr(result, field.name) for field in fields(result)}
-    return Fetched(**imported, failures=tuple(failures), notes=notes)
+    return Fetched(**imported, failures=tuple(failures))
 
 
 def _ask(
@@ -78,15 +71,3 @@ def _first_day(desk: Desk, stored: Bars, today: date, options: FetchOptions) -> 
         return options.since or today - timedelta(days=settings.history_days)
     overlap = stored.session if options.revise else stored.session[-settings.overlap_sessions :]
     return min(as_date(overlap[0]), options.since or date.max)
-
-
-def _disputed_actions(desk: Desk, batches: Sequence[BarBatch]) -> Iterator[str]:
-    recorded = ACTIONS.read(desk.workspace.tables, {batch.ticker for batch in batches})[0]
-    stored = {action.key: action.value for action in current_actions(recorded)}
-    for action in (action for batch in batches for action in batch.actions):
-        ours, theirs = stored.get(action.key), action.value or 0
-        if ours is not None and not math.isclose(ours, theirs, rel_tol=_ACTION_ROUNDING):
-            yield (
-                f"{action.ticker}'s {action.kind} of {action.ex_date} is stored as {figure(ours)}, and Yahoo says "
-                f"{figure(theirs)}. The stored one stands; --revise takes Yahoo's."
-            )

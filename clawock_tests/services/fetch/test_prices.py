@@ -160,7 +160,7 @@ def test_a_dividend_that_may_be_in_another_currency_is_quarantined(bench, spy, a
 def test_a_changed_dividend_is_reported_and_not_taken(bench, nvda):
     bench.ok("fetch", "NVDA")
     nvda.dividends = {date(2024, 6, 5): 0.5}
-    assert "stored as 0.4, and Yahoo says 0.5" in bench.cli("fetch", "NVDA").err
+    assert "dividend of 2024-06-05; --revise takes" in bench.cli("fetch", "NVDA").err
     assert actions(bench) == {(5, "dividend", 0.4)}
 
 
