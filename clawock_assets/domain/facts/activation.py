@@ -13,8 +13,7 @@ from clawock_assets.domain.facts.factor_policy import ActivationPolicy
 from clawock_assets.domain.facts.factors import bars_through
 from clawock_assets.domain.market.prices import PriceHistory
 
-_RESAMPLED_TOGETHER = 2
-"""A block's last outcomes run on into the next block, so neighbours are drawn together."""
+_NO_SPREAD = 1e-9
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,9 +95,19 @@ class ForwardTest:
 
 
 def _lower_bound(totals: Floats, dates: Floats, policy: ActivationPolicy) -> float:
-    """Of the mean outcome a date, by the circular block bootstrap (Politis and Romano, 1992)."""
-    blocks, random = len(totals), np.random.default_rng(policy.seed)
-    # Drawing one run fewer than there are offsets the bootstrap's narrowness on few of them.
-    starts = random.integers(blocks, size=(policy.resamples, max(1, blocks // _RESAMPLED_TOGETHER - 1), 1))
-    drawn = ((starts + np.arange(_RESAMPLED_TOGETHER)) % blocks).reshape(policy.resamples, -1)
-    return float(np.quantile(totals[drawn].sum(axis=1) / dates[drawn].sum(axis=1), 1 - policy.confidence))
+    """Of the mean outcome a date, by a studentised circular block bootstrap (Götze and Künsch, 1996).
+
+    Plain percentiles of so few blocks are far too narrow, and pass rules that have no edge.
+    """
+    # A block's last outcomes run on into the next block, so neighbours are drawn together.
+    totals, dates, pairs = totals + np.roll(totals, 1), dates + np.roll(dates, 1), len(totals) // 2
+    drawn = np.random.default_rng(policy.seed).integers(len(totals), size=(policy.resamples, pairs))
+    mean, spread = _mean_and_spread(totals, dates)
+    means, spreads = _mean_and_spread(totals[drawn], dates[drawn])
+    errors = (means - mean) / np.maximum(spreads, _NO_SPREAD)
+    return float(mean - spread * np.quantile(errors, policy.confidence))
+
+
+def _mean_and_spread(totals: Floats, dates: Floats) -> tuple[Floats, Floats]:
+    mean = totals.sum(axis=-1) / dates.sum(axis=-1)
+    return mean, (totals - mean[..., None] * dates).std(axis=-1) / dates.mean(axis=-1)
