@@ -51,7 +51,7 @@ def _market_assets(by_session: Declare) -> list[dg.AssetsDefinition]:
 
     @by_session(deps=[bars, events])
     def factors(context: Context, run: Run) -> None:
-        """One ticker's factor measurements at a session's close."""
+        """One ticker's factor measurements at a session's close, and the registered rules' opinions."""
         materialize_sessions(context, run)
 
     @by_session(deps=[factors, events])

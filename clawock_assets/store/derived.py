@@ -128,13 +128,14 @@ def store_partitions(
     run_id: str,
     *,
     derived: bool = True,
+    table: str | None = None,
 ) -> list[Partition]:
     """Writes only what differs from what is stored. An asset that is not derived has its rows in place already."""
     days = between(span.first_day, span.last_day)
     ours = f"asset = {sql_text(asset)} AND {days}"
     stored = read_partitions(tables, ours)
     edges = [0, *np.searchsorted(rows.sessions, days64(span.sessions), side="right").tolist()]
-    partitions, changed = [], not tables.exists(asset)
+    partitions, changed = [], not tables.exists(table or asset)
     for session, fingerprint, (start, stop) in zip(span.sessions, inputs, pairwise(edges), strict=True):
         partition = Partition(asset, session, fingerprint, rows.digest(slice(start, stop)), stop - start, run_id)
         before = stored.get((asset, session))
@@ -144,7 +145,7 @@ def store_partitions(
             changed = True
         partitions.append(partition)
     if derived and changed:
-        tables.replace(asset, rows.columns(), None if span == WHOLE else days)
+        tables.replace(table or asset, rows.columns(), None if span == WHOLE else days)
     if set(partitions) != set(stored.values()):
         tables.replace(PARTITIONS, record_columns(Partition, partitions), ours)
     return partitions

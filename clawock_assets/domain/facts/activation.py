@@ -95,7 +95,7 @@ class ForwardTest:
 
 
 def _lower_bound(totals: Floats, dates: Floats, policy: ActivationPolicy) -> float:
-    """Of the mean outcome a date, by a studentised circular block bootstrap (Götze and Künsch, 1996).
+    """Of the mean outcome a date, by a studentised circular block bootstrap.
 
     Plain percentiles of so few blocks are far too narrow, and pass rules that have no edge.
     """

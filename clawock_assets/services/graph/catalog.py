@@ -17,6 +17,8 @@ class AssetTable:
     by_session: bool = True
     derived: bool = True
     """False if imports write the table, and the graph only records its digests."""
+    stored_as: str | None = None
+    """The table's name, where imports have taken the asset's own."""
 
 
 _MARKET = Reads.PRICES | Reads.EVENTS
@@ -24,7 +26,7 @@ _DESK = _MARKET | Reads.BOOK | Reads.PLANS
 
 TABLES = {
     "bars": AssetTable(fact_rows.bar_rows, Reads.PRICES, derived=False),
-    "events": AssetTable(fact_rows.event_rows, _MARKET, derived=False),
+    "events": AssetTable(fact_rows.event_rows, _MARKET, stored_as="event_opinions"),
     "factors": AssetTable(fact_rows.factor_rows, _MARKET),
     "fact_ledger": AssetTable(fact_rows.ledger_rows, _MARKET | Reads.BOOK),
     "compute_receipts": AssetTable(result_rows.receipt_rows, Reads.PRICES | Reads.RECEIPTS, by_session=False),

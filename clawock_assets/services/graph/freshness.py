@@ -32,7 +32,7 @@ def out_of_date(view: DeskView, assets: Iterable[str] = TABLES) -> OutOfDate:
             wanted = list(zip(sessions, sessions, fingerprints.of_sessions(table.reads, sessions), strict=True))
         else:
             wanted = [(last, UNPARTITIONED, fingerprints.of_everything(table.reads)) for last in sessions[-1:]]
-        deleted = table.derived and not tables.exists(asset)
+        deleted = table.derived and not tables.exists(table.stored_as or asset)
         return [
             session
             for session, key, inputs in wanted

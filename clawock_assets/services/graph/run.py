@@ -54,6 +54,13 @@ class GraphRun:
         rows = table.rows(self.view, span or WHOLE)
         with workspace.writing():
             stored = store_partitions(
-                workspace.tables, asset, span or WHOLE, rows, inputs, run_id, derived=table.derived
+                workspace.tables,
+                asset,
+                span or WHOLE,
+                rows,
+                inputs,
+                run_id,
+                derived=table.derived,
+                table=table.stored_as,
             )
         return Materialized(stored, rows.last(_PREVIEW_ROWS))

@@ -74,16 +74,17 @@ def report(title, at, kind="news", source="Reuters", ticker="AAA", **figures):
     return EventReport(ticker, at.astimezone(calendar().zone).date(), at, EventType(kind), title, source, **figures)
 
 
-def facts(data, registered_on=None, **activation):
+def facts(data, registered_on=date.max, **activation):
     """`registered_on` moves every rule's registration, and the rest changes the forward test."""
-    news, policy = CONFIG.news, replace(CONFIG.factors, activation=replace(CONFIG.factors.activation, **activation))
-    if registered_on:
-        rules = ("leader_continuation", "laggard_avoidance", "mean_reversion")
-        moved = {rule: replace(getattr(policy.peers, rule), registered_on=registered_on) for rule in rules}
-        composite = replace(policy.composite, registered_on=registered_on)
-        policy = replace(policy, composite=composite, peers=replace(policy.peers, **moved))
-        news = replace(news, registered_on=registered_on)
-    return MarketFacts(data, news, policy)
+    policy, rules = CONFIG.factors, ("leader_continuation", "laggard_avoidance", "mean_reversion")
+    moved = {rule: replace(getattr(policy.peers, rule), registered_on=registered_on) for rule in rules}
+    policy = replace(
+        policy,
+        composite=replace(policy.composite, registered_on=registered_on),
+        peers=replace(policy.peers, **moved),
+        activation=replace(policy.activation, **activation),
+    )
+    return MarketFacts(data, replace(CONFIG.news, registered_on=registered_on), policy)
 
 
 def cut_after(number):

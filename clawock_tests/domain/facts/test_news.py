@@ -166,7 +166,11 @@ def test_corroboration_raises_the_score_up_to_three_sources(sources, weight):
 
 
 def test_a_repeat_adds_a_tenth_and_bad_news_subtracts():
-    told = report("AAA raises guidance", AT), report("AAA raises guidance again", AT), report("A recall", AT, source=None)
+    told = (
+        report("AAA raises guidance", AT),
+        report("AAA raises guidance again", AT),
+        report("A recall", AT, source=None),
+    )
     assert score(*told, hours=0) == pytest.approx(0.44 + 0.044 - 0.25)
 
 
