@@ -26,6 +26,8 @@ _COMMANDS_IN = {
     "discover": ("discover",),
     "tools": ("tool",),
     "plans": ("review", "propose", "schema"),
+    "risk": ("risk", "thesis", "mark-followed"),
+    "gate": ("gate", "gate-log"),
     "results": ("calls", "shadow", "evaluate-methods"),
 }
 

@@ -8,14 +8,16 @@ import typer
 
 from clawock_assets.cli.context import Json, Workspace, example, open_desk
 from clawock_assets.cli.output import label_data, print_json, print_table, say, warn
+from clawock_assets.domain.core.findings import Channel
 from clawock_assets.domain.core.money import figure
 from clawock_assets.domain.facts.real_book import BookKind
 from clawock_assets.domain.proposals.plan import Plan
-from clawock_assets.domain.proposals.records import PlanStatus
+from clawock_assets.domain.proposals.records import PlanStatus, ReviewStatus
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.filing import Review
 from clawock_assets.services.plan_files import read_plans
 from clawock_assets.services.propose import propose_plans, review_document, review_plans
+from clawock_assets.services.pulses import parse_quotes
 
 app = typer.Typer()
 
@@ -51,12 +53,17 @@ def propose(
     backdated: Backdated = False,
     book: Book = None,
     encoding: Encoding = None,
+    quote: Annotated[
+        list[str] | None, typer.Option(metavar="T=PRICE", help="The live price that the plan stood on, for the gate.")
+    ] = None,
     workspace: Workspace = None,
     as_json: Json = False,
 ) -> None:
     """Review plans and record them, refused ones included."""
     desk = open_desk(context, workspace)
-    reviews = propose_plans(desk, read_plans(paths, encoding), backdated=backdated, book=book)
+    reviews = propose_plans(
+        desk, read_plans(paths, encoding), backdated=backdated, book=book, quotes=parse_quotes(quote or ())
+    )
     _report(desk, reviews, as_json, "It was on record already, so nothing was added.")
 
 
@@ -102,5 +109,12 @@ def _print_review(one: Review, if_not_recorded: str) -> None:
     for finding in proposal.findings:
         where = "" if finding.ticker is None else f" (#{finding.index} {finding.ticker})"
         say(f"  {finding.code}{where}: {finding.message}")
+    if any(finding.channel is Channel.STRATEGY for finding in proposal.findings):
+        say("  STRAT_ findings are objections. They are recorded, and refuse only if you enforce them.")
+    for index, call in enumerate(proposal.calls):
+        if call.policy_review.authorization and call.status is ReviewStatus.FILED:
+            say(f"  #{index} {call.ticker} is not held: it will be scored, but the gate will not approve it.")
+    for breach in proposal.obligations:
+        say(f"  Unmet obligation {breach.breach_id}: {breach.message}")
     if not one.recorded:
         say(if_not_recorded)

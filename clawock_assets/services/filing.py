@@ -1,11 +1,10 @@
 """Reviews plans and records them. Every plan comes through here: from the command line, the inbox or code."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from clawock_assets.domain.book.execution import can_still_trigger
 from clawock_assets.domain.core.digests import make_id, sha256
 from clawock_assets.domain.core.errors import DamageError
 from clawock_assets.domain.facts.ledger import FactLedger
@@ -16,11 +15,11 @@ from clawock_assets.domain.market.portfolio import Side
 from clawock_assets.domain.proposals.log import Standing
 from clawock_assets.domain.proposals.parsing import FailedPlan, ParsedPlan
 from clawock_assets.domain.proposals.plan import Authorship
-from clawock_assets.domain.proposals.records import Call, PlanStatus, Proposal
+from clawock_assets.domain.proposals.records import Author, BookKey, PlanStatus, Proposal
 from clawock_assets.domain.review.case import Case, CitedReceipt, Order
 from clawock_assets.domain.review.orders import author_of, sized_order, timed_orders
 from clawock_assets.domain.review.verdict import judge
-from clawock_assets.services.ledgers import BookKey, Ledgers, keep_ledger
+from clawock_assets.services.ledgers import Ledgers, keep_ledger
 from clawock_assets.services.plan_files import Submission
 from clawock_assets.services.receipts import load_receipt
 from clawock_assets.services.view import DeskView
@@ -45,9 +44,11 @@ class Filing:
         book: BookKind | None = None,
         record: bool = True,
         run_id: str | None = None,
+        quotes: Mapping[str, float] | None = None,
     ) -> None:
         self.view, self.ledgers = view, Ledgers(view)
         self._backdated, self._record, self._run_id = backdated, record, run_id
+        self._quotes = quotes or {}
         self._book = book or (BookKind.PAPER if backdated else BookKind.REAL)
 
     def file_all(self, submissions: Sequence[Submission]) -> list[Review]:
@@ -111,8 +112,11 @@ class Filing:
             by_book[order.author.book_key if paper else None].append(order)
         if not orders:
             by_book[author.book_key if paper else None] = []
-        cases = [self._case(self.ledgers.build(cut, key), of_book, filed_at) for key, of_book in by_book.items()]
-        verdict, ledgers = judge(cases, self.view.desk.config.desk.models), [case.ledger for case in cases]
+        cases = [self._case(cut, key, author, of_book, filed_at) for key, of_book in by_book.items()]
+        verdict, ledgers = (
+            judge(cases, self.view.desk.config.desk.models, self._quotes),
+            [case.ledger for case in cases],
+        )
         outline = [(call.decision_id, call.first_session, call.evidence) for call in verdict.calls]
         proposal = Proposal(
             review_id=make_id("rev", (parsed.plan_id, [one.ledger_id for one in ledgers], verdict.findings, outline)),
@@ -130,13 +134,19 @@ class Filing:
             ledger_id=ledgers[0].ledger_id,
             source_versions=self.view.data.versions,
             calls=verdict.calls,
+            obligations=verdict.obligations,
             run_id=self._run_id,
         )
         return proposal, ledgers
 
-    def _case(self, ledger: FactLedger, orders: Sequence[Order], filed_at: datetime) -> Case:
-        data = self.view.data
+    def _case(
+        self, cut: Cut, paper_of: BookKey | None, author: Author, orders: Sequence[Order], filed_at: datetime
+    ) -> Case:
+        data, recall = self.view.data, self.ledgers.recall
+        at = min((order.decided_at for order in orders), default=cut.at if self._backdated else filed_at)
+        ledger = self.ledgers.build(cut, paper_of, method=(orders[0].author if orders else author).book_key, at=at)
         cited = {receipt_id: self._cited(receipt_id) for order in orders for receipt_id in order.decision.tool_receipts}
+        buyers = dict.fromkeys((order.author.book_key, order.decided_at) for order in orders if order.side is Side.BUY)
         return Case(
             ledger=ledger,
             orders=tuple(sized_order(order, ledger, data) for order in orders),
@@ -144,7 +154,9 @@ class Filing:
             backdated=self._backdated,
             data=data,
             receipts={receipt_id: found for receipt_id, found in cited.items() if found},
-            open_adds=tuple(call for order in orders if order.side is Side.BUY for call in self._open_adds(order)),
+            house=self.view.house,
+            open_adds=tuple(call for buyer in buyers for call in recall.open_adds(*buyer)),
+            open_tranches=tuple(recall.open_tranches(paper_of, at)) if buyers else (),
         )
 
     def _cited(self, receipt_id: str) -> CitedReceipt | None:
@@ -153,17 +165,6 @@ class Filing:
         except DamageError:
             return CitedReceipt(None, ("Its stored bytes were altered.",))
         return CitedReceipt(receipt, tuple(replay_issues(receipt, self.view.data))) if receipt else None
-
-    def _open_adds(self, order: Order) -> Iterator[Call]:
-        filed = self.view.log.filed_in(order.author.book_key)
-        adds = [
-            c
-            for c in filed
-            if c.ticker == order.ticker and c.action.side is Side.BUY and c.decided_at <= order.decided_at
-        ]
-        for call, outcome in zip(adds, self.ledgers.outcomes(adds), strict=True):
-            if can_still_trigger(call, outcome, self.view.data.calendar_of(call.ticker), order.decided_at):
-                yield call
 
     def _revision_notes(self, proposal: Proposal) -> Iterator[str]:
         for logged in self.view.log.changes(proposal):

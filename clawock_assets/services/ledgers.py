@@ -15,23 +15,26 @@ from clawock_assets.domain.facts.ledger_builder import build_ledger
 from clawock_assets.domain.facts.market_view import Cut, MarketView, market_views
 from clawock_assets.domain.facts.real_book import Book, BookKind
 from clawock_assets.domain.proposals.methods import method_named
-from clawock_assets.domain.proposals.records import DEFAULT_REPLICATE, Call
-from clawock_assets.domain.review.rules import authorization
+from clawock_assets.domain.proposals.records import DEFAULT_REPLICATE, BookKey, Call
+from clawock_assets.domain.review.annotation import annotate
+from clawock_assets.domain.review.authorization import authorization
+from clawock_assets.domain.review.responses import Memory
 from clawock_assets.services.desk import Desk
+from clawock_assets.services.memory import Recall
 from clawock_assets.services.view import DeskView
 
-BookKey = tuple[str, str]
 _CUTS_AT_ONCE = 64
 
 
 class Ledgers:
     def __init__(self, view: DeskView) -> None:
         self.view = view
-        self._authorization, self._synthetic = authorization(), view.desk.synthetic
+        self.authorization, self._synthetic = authorization(view.house), view.desk.synthetic
+        self.recall = Recall(view, self.outcomes)
         self._expected: dict[Cut, None] = {}
         self._market_views: dict[Cut, MarketView] = {}
         self._outcomes: dict[tuple[str, date | None], Outcome] = {}
-        self._latest: tuple[Cut, Book, FactLedger] | None = None
+        self._latest: tuple[tuple[Cut, Book, BookKind, Memory], FactLedger] | None = None
 
     def cut(self, day: date, decided_at: datetime | None = None) -> Cut:
         """A ledger never holds anything that came after the decision, or after this moment."""
@@ -41,16 +44,28 @@ class Ledgers:
         """Says which cuts will be asked for, in order, so that their indicators are computed together."""
         self._expected = dict.fromkeys(cuts)
 
-    def build(self, cut: Cut, paper_of: BookKey | None = None) -> FactLedger:
-        """On the real book, or on that method and replicate's paper book."""
-        book, kind = (
-            (self._paper_book(cut, paper_of), BookKind.PAPER) if paper_of else (self._real_book(cut), BookKind.REAL)
-        )
+    def build(
+        self, cut: Cut, paper_of: BookKey | None = None, *, method: BookKey | None = None, at: datetime | None = None
+    ) -> FactLedger:
+        """On the real book, or on that method and replicate's paper book.
+
+        Overrides, theses and the method's open adds are taken as they stood `at` the decision, by default the cut.
+        """
+        view, kind = self.view, BookKind.PAPER if paper_of else BookKind.REAL
+        book = self._paper_book(cut, paper_of) if paper_of else self._real_book(cut)
+        memory = self.recall.memory(cut, at or cut.at, paper_of, method or paper_of)
         # A plan is nearly always reviewed against the ledger that it has just been written from.
-        if not (self._latest and self._latest[:2] == (cut, book) and self._latest[2].book.kind is kind):
-            ledger = build_ledger(self._market_view(cut), book, kind, self._authorization, synthetic=self._synthetic)
-            self._latest = (cut, book, ledger)
-        return self._latest[2]
+        if not (self._latest and self._latest[0] == (cut, book, kind, memory)):
+            facts = build_ledger(self._market_view(cut), book, kind, self.authorization, synthetic=self._synthetic)
+            self._latest = ((cut, book, kind, memory), annotate(facts, view.house, memory, view.data))
+        return self._latest[1]
+
+    def for_writing(self, day: date, paper_of: BookKey | None = None, method: BookKey | None = None) -> FactLedger:
+        """The ledger that a plan for that day would meet: filed now, or backdated if the day's sessions have closed."""
+        view = self.view
+        live = any(day > (calendar.last_closed(view.now) or date.min) for calendar in view.data.calendars.values())
+        method = method or paper_of or method_key(None, None)
+        return self.build(self.cut(day), paper_of, method=method, at=view.now if live else None)
 
     def outcomes(self, calls: Sequence[Call]) -> list[Outcome]:
         """Settled against all the bars. Use only what was decided by the cut: that part depends on nothing later."""
@@ -104,11 +119,12 @@ def stored_ledger(desk: Desk, ledger_id: str) -> dict[str, Any]:
     return {"ledger_id": ledger_id, **json.loads(desk.workspace.objects.get(digest) or b"{}")}
 
 
-def hand_out_ledger(desk: Desk, day: date | None = None, paper_of: BookKey | None = None) -> dict[str, Any]:
+def hand_out_ledger(
+    desk: Desk, day: date | None = None, paper_of: BookKey | None = None, method: BookKey | None = None
+) -> dict[str, Any]:
     """A plan may be written from it, so it is kept."""
     view = DeskView(desk)
-    ledgers = Ledgers(view)
-    ledger = ledgers.build(ledgers.cut(day or next_plan_date(view)), paper_of)
+    ledger = Ledgers(view).for_writing(day or next_plan_date(view), paper_of, method)
     keep_ledger(desk, ledger)
     return stored_ledger(desk, ledger.ledger_id) | {"source_versions": plain(view.data.versions)}
 
@@ -119,4 +135,8 @@ def book_key_for(book: str | None, method: str | None, replicate: str | None) ->
         raise InputError(f"There is no {quoted(book)} book. Use real or paper.")
     if book == BookKind.REAL or not (book or method or replicate):
         return None
+    return method_key(method, replicate)
+
+
+def method_key(method: str | None, replicate: str | None) -> BookKey:
     return method_named(method), replicate or DEFAULT_REPLICATE

@@ -1,6 +1,6 @@
 """Reviews or files plan files, and gives the result in its public form."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from clawock_assets.domain.core.digests import plain
@@ -19,6 +19,9 @@ _DECISION_KEYS = (
     "first_session",
     "evidence",
     "policy_review",
+    "refused_for",
+    "signal_provenance",
+    "frames",
 )
 
 
@@ -30,10 +33,15 @@ def review_plans(
 
 
 def propose_plans(
-    desk: Desk, plans: Sequence[Submission], *, backdated: bool = False, book: BookKind | None = None
+    desk: Desk,
+    plans: Sequence[Submission],
+    *,
+    backdated: bool = False,
+    book: BookKind | None = None,
+    quotes: Mapping[str, float] | None = None,
 ) -> list[Review]:
     with desk.workspace.writing():
-        return Filing(DeskView(desk), backdated=backdated, book=book).file_all(plans)
+        return Filing(DeskView(desk), backdated=backdated, book=book, quotes=quotes).file_all(plans)
 
 
 def review_document(review: Review) -> dict[str, Any]:
@@ -48,7 +56,7 @@ def review_document(review: Review) -> dict[str, Any]:
             "book": proposal.book,
             "failed": proposal.failed,
             "recorded": review.recorded,
-            "obligations": [],
+            "obligations": proposal.obligations,
             "findings": proposal.findings,
             "warnings": proposal.warnings,
             "decisions": [{key: getattr(call, key) for key in _DECISION_KEYS} for call in proposal.calls],

@@ -15,8 +15,8 @@ from clawock_assets.domain.evaluation.scorecard import Scorecard, scorecard
 from clawock_assets.domain.proposals.evidence import Evidence
 from clawock_assets.domain.proposals.log import Standing
 from clawock_assets.domain.proposals.methods import method_named
-from clawock_assets.domain.proposals.records import Author, PlanStatus
-from clawock_assets.services.ledgers import BookKey, opening_on
+from clawock_assets.domain.proposals.records import Author, BookKey, PlanStatus
+from clawock_assets.services.ledgers import opening_on
 from clawock_assets.services.view import DeskView
 
 COST_NOTE = "Costs are the assumptions in config/markets.toml."

@@ -76,12 +76,23 @@ def _observations(desk: Desk, arguments: Arguments) -> Reply:
 
 
 def _ledger(desk: Desk, arguments: Arguments) -> Reply:
-    from clawock_assets.services.ledgers import book_key_for, hand_out_ledger, stored_ledger
+    from clawock_assets.services.ledgers import book_key_for, hand_out_ledger, method_key, stored_ledger
 
     if "ledger_id" in arguments:
         return Reply(stored_ledger(desk, arguments["ledger_id"].strip()))
-    paper_of = book_key_for(arguments.get("book"), arguments.get("method"), arguments.get("replicate"))
-    return Reply(hand_out_ledger(desk, _day(arguments, "date") or _day(arguments, "as_of"), paper_of))
+    named = arguments.get("method"), arguments.get("replicate")
+    paper_of = book_key_for(arguments.get("book"), *named)
+    return Reply(
+        hand_out_ledger(desk, _day(arguments, "date") or _day(arguments, "as_of"), paper_of, method_key(*named))
+    )
+
+
+def _context(desk: Desk, arguments: Arguments) -> Reply:
+    from clawock_assets.services.intraday import intraday_context
+    from clawock_assets.services.pulses import parse_quotes
+
+    quotes = parse_quotes(arguments.get("quotes", "").replace(",", " ").split())
+    return Reply(intraday_context(desk, _day(arguments, "date") or _day(arguments, "as_of"), quotes))
 
 
 _AS_OF = Argument("as_of", "YYYY-MM-DD. Nothing after that day is read. By default, today.")
@@ -126,11 +137,21 @@ TOOLS = (
             Argument("date", "The plan's date, YYYY-MM-DD. By default, that of the next open."),
             Argument("as_of", "Another name for date."),
             Argument("book", "real (the default), or paper: the shadow book of a method."),
-            Argument("method", "The method's text or its method_version, for a paper book."),
-            Argument("replicate", "The method's replicate, for a paper book."),
+            Argument("method", "The method's text or its method_version: whose paper book, and whose open adds."),
+            Argument("replicate", "The method's replicate."),
             Argument("ledger_id", "Gives a stored ledger instead, exactly as it was."),
         ),
         _ledger,
+    ),
+    Tool(
+        "context",
+        "The intraday view: the day's ledger, quotes, and the open decisions with the triggers that are met.",
+        (
+            Argument("quotes", "Such as NVDA=1210.5,0700.HK=372. A configured provider gives the rest."),
+            Argument("date", "YYYY-MM-DD. By default, the session that is open, or else the next."),
+            Argument("as_of", "Another name for date."),
+        ),
+        _context,
     ),
 )
 

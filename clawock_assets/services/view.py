@@ -11,8 +11,10 @@ from clawock_assets.domain.facts.real_book import RealBook, Recorded
 from clawock_assets.domain.market.data import MarketData
 from clawock_assets.domain.proposals.evidence import cutoff_of
 from clawock_assets.domain.proposals.log import ProposalLog
+from clawock_assets.domain.review.house import House
 from clawock_assets.services.desk import Desk
-from clawock_assets.store.entries import BOOK_CHANGE, PROPOSAL
+from clawock_assets.services.house import load_house
+from clawock_assets.store.entries import BOOK_CHANGE, EXECUTION_MARK, PROPOSAL
 from clawock_assets.store.journal import JournalPages
 
 
@@ -28,6 +30,10 @@ class DeskView:
             return self.desk.reader.read(min(self.now, end_of_day(self.as_of)), day=self.as_of)
         # Splits that are announced for a coming day matter to that day's ledger.
         return self.desk.reader.read(self.now, day=date.max)
+
+    @cached_property
+    def house(self) -> House:
+        return load_house(self.desk)
 
     @cached_property
     def journal(self) -> JournalPages:
@@ -54,7 +60,8 @@ class DeskView:
 
     @cached_property
     def results(self) -> list[CallResult]:
-        return call_results(self.log.calls, self.settler)
+        marked = {entry.body.decision_id: entry.body.followed for entry in self.journal.of(EXECUTION_MARK)}
+        return call_results(self.log.calls, self.settler, marked)
 
     @cached_property
     def facts(self) -> MarketFacts:

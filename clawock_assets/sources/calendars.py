@@ -1,5 +1,6 @@
 """Sessions from the exchange-calendars library. Importing this module imports pandas."""
 
+from datetime import date, datetime
 from functools import cache
 
 import exchange_calendars
@@ -34,4 +35,13 @@ def build_calendar(name: str) -> Calendar:
         days=exchange.sessions.to_numpy().astype("datetime64[D]"),
         opens=exchange.opens.dt.tz_localize(None).to_numpy().astype("datetime64[us]"),
         closes=exchange.closes.dt.tz_localize(None).to_numpy().astype("datetime64[us]"),
+    )
+
+
+def is_on_break(name: str, session: date, at: datetime) -> bool:
+    """Whether the instant falls in that session's lunch break. Most exchanges, and half days, have none."""
+    day = pd.Timestamp(session)
+    exchange = exchange_calendars.get_calendar(name, start=day - pd.Timedelta(days=30), end=day + pd.Timedelta(days=1))
+    return bool(
+        exchange.session_has_break(day) and exchange.session_break_start(day) <= at < exchange.session_break_end(day)
     )

@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from datetime import time
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from clawock_assets.domain.facts.factor_policy import FactorPolicy
 from clawock_assets.domain.facts.news_policy import NewsPolicy
 from clawock_assets.domain.market.markets import Market
 from clawock_assets.domain.proposals.evidence import ModelRegistry
+from clawock_assets.domain.review.policy import RiskPolicy, StrategyPolicy
 from clawock_assets.store.provider_config import ProvidersConfig
 from clawock_assets.store.template import template_root
 
@@ -26,11 +28,17 @@ class InboxConfig(_Section):
     unfinished_seconds: float = Field(ge=0)
 
 
+class IntradayConfig(_Section):
+    notice_pct: Decimal = Field(gt=0)
+    urgent_pct: Decimal = Field(gt=0)
+
+
 class DeskConfig(_Section):
     cutoff_utc: time
     minutes_after_close: int = Field(ge=0, le=360)
     inbox: InboxConfig
     models: ModelRegistry
+    intraday: IntradayConfig
 
 
 class Config(_Section):
@@ -39,6 +47,8 @@ class Config(_Section):
     desk: DeskConfig
     factors: FactorPolicy
     markets: Mapping[str, Market]
+    risk: RiskPolicy
+    strategy: StrategyPolicy
     news: NewsPolicy
     providers: ProvidersConfig
 

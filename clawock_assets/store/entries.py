@@ -7,6 +7,8 @@ from clawock_assets.domain.facts.real_book import Statement
 from clawock_assets.domain.market.data import SourceVersions
 from clawock_assets.domain.market.portfolio import Deposit, Trade
 from clawock_assets.domain.proposals.records import Proposal
+from clawock_assets.domain.review.gate_results import GateRun
+from clawock_assets.domain.review.responses import Acknowledgement, ExecutionMark, Override, ThesisChange
 from clawock_assets.store.journal import Kind
 
 
@@ -49,3 +51,8 @@ BOOK_CHANGE = Kind("book", BookChange)
 RECEIPT = Kind("receipt", ReceiptIssued)
 PLAN_RECEIVED = Kind("plan_received", PlanReceived)
 PROPOSAL = Kind("proposal", Proposal)
+ACKNOWLEDGEMENT = Kind("acknowledgement", Acknowledgement)
+OVERRIDE = Kind("override", Override)
+THESIS = Kind("thesis", ThesisChange)
+EXECUTION_MARK = Kind("execution", ExecutionMark)
+GATE_RUN = Kind("gate", GateRun)

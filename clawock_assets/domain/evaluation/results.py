@@ -1,6 +1,6 @@
 """Each logged call with everything that follows from it: outcome, episode, cost and execution."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
@@ -24,6 +24,9 @@ class Execution(StrEnum):
     UNKNOWN = "unknown"
 
 
+_EXECUTIONS = {True: Execution.FOLLOWED, False: Execution.NOT_FOLLOWED, None: Execution.UNKNOWN}
+
+
 @dataclass(frozen=True, slots=True)
 class CallResult:
     logged: LoggedCall
@@ -45,7 +48,8 @@ class CallResult:
         return None if mark is None or mark.benefit_pct is None else mark.benefit_pct - (self.cost_pct or 0)
 
 
-def call_results(logged: Sequence[LoggedCall], settler: Settler) -> list[CallResult]:
+def call_results(logged: Sequence[LoggedCall], settler: Settler, marked: Mapping[str, bool]) -> list[CallResult]:
+    """`marked` is what the user said by hand about following a call, which outranks the recorded trades."""
     data, counted = settler.data, [entry.call for entry in logged if entry.counts]
     episodes = dict(zip((call.decision_id for call in counted), episode_ids(counted, data), strict=True))
     results = []
@@ -59,7 +63,7 @@ def call_results(logged: Sequence[LoggedCall], settler: Settler) -> list[CallRes
                 currency=data.markets[market].currency if market else None,
                 episode_id=episodes.get(call.decision_id),
                 cost_pct=_cost_pct(call, outcome, data),
-                execution=Execution.FOLLOWED if followed else Execution.UNKNOWN,
+                execution=_EXECUTIONS[marked.get(call.decision_id, True if followed else None)],
             )
         )
     return results

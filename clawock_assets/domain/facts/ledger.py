@@ -1,18 +1,22 @@
 """The fact ledger: the frozen view from which a plan is written and against which it is reviewed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cached_property
 from types import MappingProxyType
 
 from clawock_assets.domain.core.digests import canonical, sha256
+from clawock_assets.domain.core.findings import Channel
 from clawock_assets.domain.core.money import ZERO
+from clawock_assets.domain.facts.breaches import Breach, SwapTarget
 from clawock_assets.domain.facts.news import LedgerEvent
 from clawock_assets.domain.facts.opinions import Composite, Information, Peer
 from clawock_assets.domain.facts.real_book import BookKind
 from clawock_assets.domain.facts.regime import Regime
+from clawock_assets.domain.facts.semantics import JUDGMENT_CONTRACT, JudgmentContract
+from clawock_assets.domain.facts.setups import Ladder, Setup, Thesis
 from clawock_assets.domain.facts.technicals import Technicals
 from clawock_assets.domain.market.bars import Basis
 from clawock_assets.domain.market.sessions import Calendar
@@ -47,9 +51,29 @@ class Position:
 
 
 @dataclass(frozen=True, slots=True)
+class Closure:
+    channel: Channel
+    code: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
 class Constraints:
     lot_size: int | None
     max_sell_shares: Decimal
+    position_room_shares: Decimal | None = None
+    """What the cash and the single-name cap allow at the ledger's price, before costs."""
+    max_buy_shares: Decimal | None = None
+    """The same, after costs."""
+    entry_gate_required: bool = False
+    add_requires_setup: str | None = None
+    open_actions: tuple[str, ...] = ()
+    closed_actions: Mapping[str, Closure] = field(default_factory=dict)
+    allowed_actions: tuple[str, ...] = ()
+    """Those of the open actions that the house strategy would take."""
+
+    def __post_init__(self) -> None:
+        freeze(self, "closed_actions")
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +110,10 @@ class TickerRow:
     information: Information
     position: Position | None
     constraints: Constraints
+    thesis: Thesis = Thesis.UNKNOWN
+    breaches: tuple[Breach, ...] = ()
+    setups: tuple[Setup, ...] = ()
+    left_side_ladder: Ladder | None = None
 
     def __post_init__(self) -> None:
         freeze(self, "factors")
@@ -93,6 +121,13 @@ class TickerRow:
     @property
     def shares(self) -> Decimal:
         return self.position.shares if self.position else ZERO
+
+    @property
+    def leveraged(self) -> bool:
+        return self.leverage_multiple not in (None, 1)
+
+    def setup(self, setup_id: str | None) -> Setup | None:
+        return next((setup for setup in self.setups if setup.setup_id == setup_id), None)
 
     def priceable_on(self, day: date) -> bool:
         # A long exchange holiday does not make the latest possible bar old.
@@ -120,9 +155,24 @@ class LedgerBook:
 
 
 @dataclass(frozen=True, slots=True)
+class Binding:
+    code: str
+    binds: str
+    reads: str | None
+    """The setting in config/ that it depends on."""
+
+
+@dataclass(frozen=True, slots=True)
 class Authorization:
     version: str
-    rules: tuple[str, ...]
+    rules: tuple[Binding, ...]
+    caps: Mapping[str, Decimal | None]
+    """None where a limit is off."""
+    enforced: tuple[str, ...]
+    restricted: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        freeze(self, "caps")
 
 
 @dataclass(frozen=True)
@@ -135,9 +185,19 @@ class FactLedger:
     authorization: Authorization
     proposal_universe: tuple[str, ...]
     tickers: Mapping[str, TickerRow]
+    breaches: tuple[Breach, ...] = ()
+    swap_targets: tuple[SwapTarget, ...] = ()
+    judgment_contract: JudgmentContract = JUDGMENT_CONTRACT
 
     def __post_init__(self) -> None:
         freeze(self, "freshness", "tickers")
+
+    def cash(self, currency: str) -> Decimal | None:
+        leg = self.book.legs.get(currency)
+        return leg.cash if leg else None
+
+    def mandates_for(self, ticker: str) -> list[SwapTarget]:
+        return [target for target in self.swap_targets if target.ticker == ticker]
 
     @cached_property
     def content(self) -> bytes:

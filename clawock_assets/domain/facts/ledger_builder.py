@@ -14,10 +14,11 @@ def build_ledger(
     view: MarketView, book: Book, kind: BookKind, authorization: Authorization, *, synthetic: bool
 ) -> FactLedger:
     # A name whose first bar comes later must leave no trace, or its listing would leak backwards.
+    substitutes = {view.rows[ticker].one_x_substitute for ticker in book.holdings if ticker in view.rows}
     rows = {
         ticker: _held(row, book.holdings[ticker]) if ticker in book.holdings else row
         for ticker, row in view.rows.items()
-        if row.last_session or ticker in book.holdings
+        if row.last_session or ticker in book.holdings or ticker in substitutes
     }
     currencies = sorted({*book.cash, *(row.currency for row in rows.values() if row.position)})
     legs = {currency: _leg(book, currency, list(rows.values())) for currency in currencies}

@@ -147,5 +147,9 @@ def _row(
         information=standing.information,
         position=None,
         constraints=Constraints(data.lot_of(ticker), ZERO),
-        **chart.headline,
+        price=chart.headline["price"],
+        sma_50=chart.headline["sma_50"],
+        sma_200=chart.headline["sma_200"],
+        rsi_14=chart.headline["rsi_14"],
+        atr_14=chart.headline["atr_14"],
     )

@@ -66,6 +66,11 @@ class Calendar:
         count = int(np.searchsorted(self.closes, instant64(instant), side="right"))
         return self.day(count - 1) if count else None
 
+    def first_unclosed(self, instant: datetime) -> date | None:
+        """The session that is open, or else the next; None past the calendar."""
+        count = int(np.searchsorted(self.closes, instant64(instant), side="right"))
+        return self.day(count) if count < len(self.days) else None
+
     def sessions_behind(self, observed: date | None, instant: datetime) -> int | None:
         """How many sessions have closed since the observed one."""
         closed = self.last_closed(instant)

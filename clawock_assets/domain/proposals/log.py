@@ -40,6 +40,7 @@ class ProposalLog:
         self._latest_of_plan: dict[str, Proposal] = {}
         self._ids_by_revision: defaultdict[object, dict[str, None]] = defaultdict(dict)
         self._ids_by_book: defaultdict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+        self._ids_on_setups: dict[str, None] = {}
         self._first_dates: dict[tuple[str, str], date] = {}
         for proposal in proposals:
             self.add(proposal)
@@ -52,12 +53,21 @@ class ProposalLog:
         return self._calls.get(decision_id)
 
     def filed_in(self, book_key: tuple[str, str]) -> list[Call]:
-        logged = (self._calls[decision_id] for decision_id in self._ids_by_book.get(book_key, ()))
+        return self._filed(self._ids_by_book.get(book_key, ()))
+
+    def filed_on_setups(self) -> list[Call]:
+        return self._filed(self._ids_on_setups)
+
+    def _filed(self, decision_ids: Iterable[str]) -> list[Call]:
+        logged = (self._calls[decision_id] for decision_id in decision_ids)
         return [entry.call for entry in logged if entry.standing is Standing.FILED]
+
+    def latest_review(self, plan_id: str) -> Proposal | None:
+        return self._latest_of_plan.get(plan_id)
 
     def standing_review(self, plan_id: str) -> Proposal | None:
         """The plan's latest review, unless a revision has since superseded part of it."""
-        proposal = self._latest_of_plan.get(plan_id)
+        proposal = self.latest_review(plan_id)
         calls = proposal.calls if proposal else ()
         revised = any(self._calls[call.decision_id].standing is Standing.SUPERSEDED for call in calls)
         return None if revised else proposal
@@ -85,6 +95,8 @@ class ProposalLog:
             self._calls[call.decision_id] = logged
             ids_of_book[call.decision_id] = None
             self._ids_by_revision[call.revision_key][call.decision_id] = None
+            if call.signal_provenance:
+                self._ids_on_setups[call.decision_id] = None
 
     def changes(self, proposal: Proposal) -> list[LoggedCall]:
         """What adding the proposal would do: earlier calls that it revises, then its own."""

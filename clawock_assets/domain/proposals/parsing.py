@@ -13,7 +13,7 @@ from clawock_assets.domain.core.digests import make_id, sha256
 from clawock_assets.domain.core.errors import quoted
 from clawock_assets.domain.core.findings import Channel, Finding
 from clawock_assets.domain.proposals.extraction import MalformedError, UnfinishedError, extract_object
-from clawock_assets.domain.proposals.plan import Authorship, Day, Plan
+from clawock_assets.domain.proposals.plan import MAX_FRAMES, Authorship, Day, Debate, Plan
 
 MALFORMED = "FACT_MALFORMED"
 MAX_PLAN_BYTES = 2_000_000
@@ -92,6 +92,8 @@ def _warnings(part: BaseModel, location: tuple[str | int, ...]) -> Iterator[str]
             yield f"{_path(location) or 'The plan'} has the unknown key {quoted(key)}. Did you mean `{meant[0]}`?"
     if isinstance(part, Authorship) and part.created_at and not part.created_at.tzinfo:
         yield f"{_path((*location, 'created_at'))} has no time zone, so it is ignored. Add one, such as Z or -04:00."
+    if isinstance(part, Debate) and part.drops_frames:
+        yield f"debate_frames_invalid: {_path(location)} keeps only its first {MAX_FRAMES} distinct text frames."
     for name in fields:
         value = getattr(part, name)
         if isinstance(value, BaseModel):

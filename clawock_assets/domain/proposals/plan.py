@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from clawock_assets.domain.core.errors import InputError
+from clawock_assets.domain.market.portfolio import Side
 from clawock_assets.domain.market.tickers import ticker_id
 from clawock_assets.domain.proposals.vocabulary import (
     MAX_VALID_SESSIONS,
@@ -18,6 +19,8 @@ from clawock_assets.domain.proposals.vocabulary import (
 )
 
 MAX_DECISIONS = 2000
+MAX_FRAMES = 3
+_FRAME_LENGTH = 120
 _LARGEST = 1e12
 
 
@@ -142,7 +145,20 @@ class Debate(Part):
     bull_confidence: Share | None = None
     bear_confidence: Share | None = None
     analyst_confidences: tuple[Share, ...] = ()
-    frames: Any = None
+    frames: Any = Field(None, description="Up to three labels, in the author's own words, for the mechanisms argued.")
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        texts = (" ".join(frame.split())[:_FRAME_LENGTH] for frame in self._given_frames if isinstance(frame, str))
+        return tuple(dict.fromkeys(filter(None, texts)))[:MAX_FRAMES]
+
+    @property
+    def drops_frames(self) -> bool:
+        return len(self.labels) < len(self._given_frames)
+
+    @property
+    def _given_frames(self) -> list[Any]:
+        return self.frames if isinstance(self.frames, list) else [] if self.frames is None else [self.frames]
 
 
 class Authorship(Part):
@@ -166,6 +182,9 @@ class Decision(Authorship):
     driven_by: Annotated[Driver, Word] = Driver.TECHNICAL
     rationale: str | None = None
     hypothesis: str | None = None
+    evidence_limitations: str | None = Field(
+        None, description="What the evidence cannot show. The experiment needs it."
+    )
     invalidation_price: Number | None = None
     simulated_entry_price: Number | None = None
     evidence_event_id: str | None = None
@@ -178,6 +197,10 @@ class Decision(Authorship):
     alternatives: Any = None
     tool_receipts: tuple[str, ...] = Field((), max_length=50)
     claims: tuple[Claim, ...] = Field((), max_length=200)
+
+    @property
+    def claims_swap(self) -> bool:
+        return self.action.side is Side.BUY and self.driven_by is Driver.RISK_RULE
 
     @property
     def stop(self) -> float | None:

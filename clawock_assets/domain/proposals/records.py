@@ -1,17 +1,24 @@
 """What the journal keeps of each reviewed plan. Stored data: a field may be added only with a default."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
 from enum import StrEnum
 
 from clawock_assets.domain.core.findings import Finding
+from clawock_assets.domain.facts.breaches import Breach
 from clawock_assets.domain.facts.real_book import BookKind
+from clawock_assets.domain.facts.setups import Setup
 from clawock_assets.domain.market.data import SourceVersions
 from clawock_assets.domain.proposals.evidence import Evidence
 from clawock_assets.domain.proposals.vocabulary import Action, ConditionType, Driver, Strategy
 
 DEFAULT_REPLICATE = "0"
+ENTRY_GATE_REQUIRED = "entry_gate_required"
+
+BookKey = tuple[str, str]
+"""A method's version, and a replicate."""
 
 
 class PlanStatus(StrEnum):
@@ -33,7 +40,7 @@ class Author:
     replicate: str
 
     @property
-    def book_key(self) -> tuple[str, str]:
+    def book_key(self) -> BookKey:
         """Calls that share this share a paper book."""
         return self.method_version, self.replicate
 
@@ -43,6 +50,8 @@ class PolicyReview:
     agrees_with_policy: bool
     objections: tuple[Finding, ...]
     authorization_version: str
+    authorization: str | None = None
+    """What it still lacks before it could be an order."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,11 +96,21 @@ class Call:
     """The bars that its levels were written against, in case the history is re-adjusted later."""
     priced_on: date | None = None
     """The day whose shares its ledger's prices were in, in case a split up to the plan date is recorded later."""
+    book: BookKind | None = None
+    ledger_price: float | None = None
+    quote: float | None = None
+    frames: tuple[str, ...] = ()
+    signal_provenance: Mapping[str, Setup] = field(default_factory=dict)
+    """The setup that it named, as its ledger showed it: under `preposition` for the experiment, or else `setup`."""
 
     @property
     def shares_day(self) -> date:
         """Splits after this day restate its levels and shares."""
         return self.priced_on or self.plan_date
+
+    @property
+    def setup_id(self) -> str | None:
+        return next((setup.setup_id for setup in self.signal_provenance.values()), None)
 
     @property
     def revision_key(self) -> tuple[date, str, str, str | None, str]:
@@ -128,3 +147,5 @@ class Proposal:
     source_versions: SourceVersions | None = None
     calls: tuple[Call, ...] = ()
     run_id: str | None = None
+    obligations: tuple[Breach, ...] = ()
+    """Those in force that no filed decision meets."""

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from clawock_assets.domain.core.money import ZERO, figure
-from clawock_assets.domain.facts.ledger import TickerRow
 from clawock_assets.domain.market.portfolio import Side
 from clawock_assets.domain.review.case import Case, Order, Problem
-from clawock_assets.domain.review.feasibility_rules import SALE_CHECKS
+from clawock_assets.domain.review.closures import headroom
 
 
 def _cash_flow(case: Case, order: Order, shares: Decimal | None) -> Decimal:
@@ -20,22 +19,16 @@ def _cash_flow(case: Case, order: Order, shares: Decimal | None) -> Decimal:
     return max(ZERO, flow(shares, order.price, case.ledger.date, fund))
 
 
-def _swap_proceeds(case: Case) -> defaultdict[tuple[str, str | None], Decimal]:
+def swap_proceeds(case: Case) -> defaultdict[tuple[str, str | None], Decimal]:
     proceeds: defaultdict[tuple[str, str | None], Decimal] = defaultdict(Decimal)
-    impossible = {problem.order.index for check in SALE_CHECKS for problem in check(case) if problem.order}
     for order, row in case.active(Side.SELL):
-        if order.decision.decision_group_id and order.index not in impossible:
+        if order.decision.decision_group_id and order.index not in case.refused_sales:
             proceeds[row.currency, order.decision.decision_group_id] += _cash_flow(case, order, order.shares)
     return proceeds
 
 
-def _cash(case: Case, row: TickerRow) -> Decimal | None:
-    leg = case.ledger.book.legs.get(row.currency)
-    return leg.cash if leg else None
-
-
 def exceeds_cash(case: Case) -> Iterator[Problem]:
-    adds, credits = case.active(Side.BUY), _swap_proceeds(case)
+    adds, credits = case.active(Side.BUY), swap_proceeds(case)
     needed: defaultdict[str, Decimal] = defaultdict(Decimal)
     for order, row in adds:
         outlay, swap = _cash_flow(case, order, order.shares), (row.currency, order.decision.decision_group_id)
@@ -43,7 +36,7 @@ def exceeds_cash(case: Case) -> Iterator[Problem]:
         credits[swap] -= credited
         needed[row.currency] += outlay - credited
     for order, row in adds:
-        cash = _cash(case, row)
+        cash = case.ledger.cash(row.currency)
         if cash is not None and needed[row.currency] > max(cash, ZERO):
             yield Problem(
                 order,
@@ -55,10 +48,11 @@ def exceeds_cash(case: Case) -> Iterator[Problem]:
 
 
 def no_room(case: Case) -> Iterator[Problem]:
-    credits = _swap_proceeds(case)
+    credits = swap_proceeds(case)
     for order, row in case.active(Side.BUY):
-        cash, lot = _cash(case, row), row.constraints.lot_size
+        cash, lot = case.ledger.cash(row.currency), row.constraints.lot_size
         one_lot = _cash_flow(case, order, Decimal(lot or 0))
+        capped = headroom(row, case.ledger, case.house.risk.caps.single_name)
         if cash is None:
             yield Problem(
                 order,
@@ -73,3 +67,6 @@ def no_room(case: Case) -> Iterator[Problem]:
                 one_lot,
                 cash,
             )
+        elif capped is not None and (lot or 0) * (order.price or ZERO) > capped:
+            message = f"The single-name cap leaves {capped:,.2f} {row.currency} for {order.ticker}, less than one lot."
+            yield Problem(order, f"{message} Leave the add out.", (lot or 0) * (order.price or ZERO), capped)

@@ -46,11 +46,13 @@ def event_from_the_future(case: Case) -> Iterator[Problem]:
 
 def unknown_setup(case: Case) -> Iterator[Problem]:
     for order in case.orders:
-        if cited := order.decision.technical_setup_id:
+        if (cited := order.decision.technical_setup_id) and order.setup is None:
+            shown = [setup.setup_id for setup in order.row.setups] if order.row else []
             yield Problem(
                 order,
-                f"The ledger shows no setup {quoted(cited)} for {order.ticker}. Leave out technical_setup_id, "
-                "and give a hypothesis and an invalidation_price.",
+                f"The ledger shows no setup {quoted(cited)} for {order.ticker}. "
+                + (f"Name {' or '.join(shown)}; or leave" if shown else "Leave")
+                + " out technical_setup_id, and give a hypothesis and an invalidation_price.",
                 cited[:_ID_LENGTH],
             )
 

@@ -12,6 +12,7 @@ from clawock_assets.domain.market.bars import BAR_FIELDS
 from clawock_assets.domain.market.tickers import nearest_hint
 from clawock_assets.domain.proposals.plan import Claim
 from clawock_assets.domain.review.case import Case, Order, Problem
+from clawock_assets.domain.review.closures import why_not_priceable
 
 _ROW_NUMBERS = ("price", "sma_50", "sma_200", "rsi_14", "atr_14", "revenue_growth", "net_insider_flow")
 
@@ -35,18 +36,12 @@ def plan_date_past(case: Case) -> Iterator[Problem]:
 def ticker_not_priceable(case: Case) -> Iterator[Problem]:
     for order in case.orders:
         row = order.row
-        if row is None:
+        if row is None and not case.ledger.mandates_for(order.ticker):
             hint = nearest_hint(order.ticker, case.ledger.tickers)
             message = f"{order.ticker} is not held and has no bars. {hint}Import its bars, or leave it out."
             yield Problem(order, message, order.ticker)
-        elif not row.position and not row.priceable_on(case.ledger.date):
-            yield Problem(
-                order,
-                f"{order.ticker} is not held, and its last bar, of {row.last_session}, is more than "
-                f"{PRICEABLE_FOR_DAYS} days old. Import newer bars, or leave it out.",
-                (case.ledger.date - (row.last_session or date.min)).days,
-                PRICEABLE_FOR_DAYS,
-            )
+        elif row and (reason := why_not_priceable(row, case.ledger)):
+            yield Problem(order, reason, (case.ledger.date - (row.last_session or date.min)).days, PRICEABLE_FOR_DAYS)
 
 
 def entry_price_missing(case: Case) -> Iterator[Problem]:

@@ -8,8 +8,8 @@ from clawock_assets.domain.core.money import ZERO, figure, whole_lots
 from clawock_assets.domain.facts.ledger import TickerRow
 from clawock_assets.domain.market.health import STALE_AFTER_SESSIONS
 from clawock_assets.domain.market.portfolio import Side
-from clawock_assets.domain.proposals.evidence import Evidence
 from clawock_assets.domain.review.case import Case, Order, Problem
+from clawock_assets.domain.review.closures import why_add_is_open, why_lot_unknown, why_nothing_to_sell, why_stale
 
 
 def _sells_everything(order: Order, row: TickerRow) -> bool:
@@ -27,6 +27,8 @@ def size_not_positive_integer(case: Case) -> Iterator[Problem]:
             if size.target_weight is not None and lot and order.price:
                 message = f"target_weight needs the {row.currency} book's value, which is not known. Give shares."
                 yield Problem(order, message, size.target_weight)
+            elif order.claims_swap and not size.stated:
+                yield Problem(order, "A swap's buy needs a size. Give a positive whole number of shares.", None, lot)
         elif not _is_whole(order.shares) and not _sells_everything(order, row):
             cause = (
                 f"{figure(order.shares)} is not a positive whole number of shares."
@@ -49,25 +51,15 @@ def not_a_board_lot(case: Case) -> Iterator[Problem]:
 
 def board_lot_unknown(case: Case) -> Iterator[Problem]:
     for order, row in case.active():
-        if row.constraints.lot_size is None and order.decision.size.stated and not _sells_everything(order, row):
-            yield Problem(
-                order,
-                f"The board lot of {order.ticker} is not known. "
-                f"Record it with `clawock instrument set {order.ticker} --lot N`.",
-                order.shares,
-            )
+        needs_lot = order.side is Side.BUY or (order.decision.size.stated and not _sells_everything(order, row))
+        if needs_lot and (reason := why_lot_unknown(row)):
+            yield Problem(order, reason, order.shares)
 
 
 def nothing_to_sell(case: Case) -> Iterator[Problem]:
     for order, row in case.active(Side.SELL):
-        if row.shares <= 0:
-            fix = (
-                "Leave it out."
-                if case.ledger.book.statement_date
-                else "Record the book with `clawock import portfolio`."
-            )
-            message = f"The {case.ledger.book.kind} book holds no {order.ticker}, and there are no shorts. {fix}"
-            yield Problem(order, message, order.shares, 0)
+        if reason := why_nothing_to_sell(row, case.ledger):
+            yield Problem(order, reason, order.shares, 0)
 
 
 def sell_exceeds_holding(case: Case) -> Iterator[Problem]:
@@ -88,29 +80,19 @@ def sell_exceeds_holding(case: Case) -> Iterator[Problem]:
 
 def price_missing(case: Case) -> Iterator[Problem]:
     for order, row in case.active():
-        if row.stale:
-            age = f"its last bar, of {row.last_session}, is {row.sessions_behind} sessions old"
-            cause = age if row.last_session else "it has no bars"
-            message = f"{order.ticker} cannot be traded: {cause}. Import newer bars with `clawock import bars`."
-            yield Problem(order, message, row.sessions_behind, STALE_AFTER_SESSIONS)
+        if reason := why_stale(row):
+            yield Problem(order, reason, row.sessions_behind, STALE_AFTER_SESSIONS)
+    for order in case.orders:
+        if order.side and order.row is None and case.ledger.mandates_for(order.ticker):
+            yield Problem(order, f"The swap target {order.ticker} has no bars. Import them with `clawock import bars`.")
 
 
 def add_already_open(case: Case) -> Iterator[Problem]:
     for order, _ in case.active(Side.BUY):
         for earlier in case.open_adds:
-            same_author = (earlier.ticker, earlier.author.book_key) == (order.ticker, order.author.book_key)
-            same_day = (earlier.plan_date, earlier.author.model) == (case.ledger.date, order.author.model)
-            # A revision takes the earlier add's place, or does not count; either way they do not add up.
-            revises = same_day and (
-                earlier.first_session == order.first_session or earlier.evidence is not Evidence.FORWARD
-            )
-            if same_author and not revises and earlier.decision_id != order.decision_id:
-                yield Problem(
-                    order,
-                    f"This method's add of {order.ticker} dated {earlier.plan_date} can still trigger: it is valid "
-                    f"for {earlier.valid_for_sessions} session(s) from {earlier.first_session}. Let it fill or end.",
-                    earlier.decision_id,
-                )
+            same_book = (earlier.ticker, earlier.author.book_key) == (order.ticker, order.author.book_key)
+            if same_book and not order.revises(earlier, case.ledger.date):
+                yield Problem(order, why_add_is_open(earlier), earlier.decision_id)
                 break
 
 
@@ -128,14 +110,6 @@ def no_hypothesis(case: Case) -> Iterator[Problem]:
 
 
 def _adds_without_setup(case: Case) -> list[Order]:
-    return [order for order in case.orders if order.side is Side.BUY and not order.decision.technical_setup_id]
-
-
-SALE_CHECKS = (
-    size_not_positive_integer,
-    not_a_board_lot,
-    board_lot_unknown,
-    nothing_to_sell,
-    sell_exceeds_holding,
-    price_missing,
-)
+    """A swap's reason is the breach."""
+    adds = (order for order in case.orders if order.side is Side.BUY and not order.decision.technical_setup_id)
+    return [order for order in adds if not (order.claims_swap and case.ledger.mandates_for(order.ticker))]

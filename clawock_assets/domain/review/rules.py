@@ -1,9 +1,16 @@
 """Every rule, in one list. All of them run on every plan, so that one retry can mend everything."""
 
-from clawock_assets.domain.core.digests import make_id
-from clawock_assets.domain.facts.ledger import Authorization
-from clawock_assets.domain.review import cash_rules, citation_rules, fact_rules, feasibility_rules
+from clawock_assets.domain.review import (
+    authorization_rules,
+    cash_rules,
+    citation_rules,
+    fact_rules,
+    feasibility_rules,
+    strategy_rules,
+)
 from clawock_assets.domain.review.case import Rule
+from clawock_assets.domain.review.debate import debate_rule
+from clawock_assets.domain.review.house import House
 
 RULES = (
     Rule(
@@ -13,7 +20,7 @@ RULES = (
     ),
     Rule(
         "FACT_TICKER_NOT_PRICEABLE",
-        "The name is not held, and has no bar from the last 7 days.",
+        "The name is not held, is no swap target, and has no bar from the last 7 days.",
         fact_rules.ticker_not_priceable,
     ),
     Rule(
@@ -75,7 +82,11 @@ RULES = (
         "The plan's adds in one currency, with costs, together exceed its cash.",
         cash_rules.exceeds_cash,
     ),
-    Rule("FEAS_NO_ROOM", "The cash does not buy one lot, or is not recorded.", cash_rules.no_room),
+    Rule(
+        "FEAS_NO_ROOM",
+        "The cash, or the single-name cap, leaves less than one lot; or no cash is recorded.",
+        cash_rules.no_room,
+    ),
     Rule(
         "FEAS_PRICE_MISSING",
         "The name's last bar is more than three of its market's sessions old.",
@@ -96,9 +107,114 @@ RULES = (
         "An add names no setup and has no `hypothesis`.",
         feasibility_rules.no_hypothesis,
     ),
+    Rule(
+        "AUTH_OBLIGATION_IN_FORCE",
+        "A hard stop or a de-lever forces the name's sale, and the action is another.",
+        authorization_rules.obligation_in_force,
+        "hard_stop, regime_delever",
+    ),
+    Rule(
+        "AUTH_OBLIGATION_SHORTFALL",
+        "A forced sale is for less than the whole position.",
+        authorization_rules.obligation_shortfall,
+        "hard_stop, regime_delever",
+    ),
+    Rule(
+        "AUTH_ADD_FROZEN_BY_BREACH",
+        "An add or a T trade is on a name with any open breach, overridden or not.",
+        authorization_rules.add_frozen_by_breach,
+        "hard_stop, regime_delever, caps",
+    ),
+    Rule(
+        "AUTH_LEVERAGED_ADD",
+        "A leveraged fund is added with no validated setup, and outside the pre-breakout experiment.",
+        authorization_rules.leveraged_add,
+        "alpha_confirmation, preposition_scale_in",
+    ),
+    Rule(
+        "AUTH_EXCEEDS_ROOM",
+        "The plan's adds of one name together exceed the cash or the single-name cap.",
+        authorization_rules.exceeds_room,
+        "caps.single_name",
+    ),
+    Rule(
+        "AUTH_NO_SWAP_MANDATE",
+        "A buy is driven by `risk_rule`, and no breach prescribes that name.",
+        authorization_rules.no_swap_mandate,
+        "hard_stop, regime_delever",
+    ),
+    Rule(
+        "AUTH_SWAP_MANDATE",
+        "A swap's buy has no filed sale in its group, is for another name, or is worth more than the sale.",
+        authorization_rules.swap_mandate,
+        "hard_stop, regime_delever",
+    ),
+    Rule(
+        "AUTH_PREPOSITION_TERMS",
+        "The experiment's entry, stop, validity or size is altered, a tranche is doubled, or its reasons are missing.",
+        authorization_rules.preposition_terms,
+        "preposition_scale_in",
+    ),
+    Rule(
+        "STRAT_NOT_A_REGISTERED_SETUP",
+        "An add names no setup, and has the entry of none.",
+        strategy_rules.not_a_registered_setup,
+    ),
+    Rule(
+        "STRAT_ENTRY_DIFFERS_FROM_SETUP",
+        "An add's entry or stop is not its setup's.",
+        strategy_rules.entry_differs_from_setup,
+    ),
+    Rule(
+        "STRAT_VALIDITY_DIFFERS_FROM_SETUP",
+        "An add is valid for longer than its setup.",
+        strategy_rules.validity_differs_from_setup,
+    ),
+    Rule(
+        "STRAT_SIZE_ABOVE_POLICY_TRANCHE",
+        "The adds on one setup together exceed its tranche.",
+        strategy_rules.size_above_policy_tranche,
+    ),
+    Rule(
+        "STRAT_ADD_OUTSIDE_POLICY",
+        "The name is not held, or has no setup with a tranche left.",
+        strategy_rules.add_outside_policy,
+    ),
+    Rule(
+        "STRAT_SELL_WITHOUT_ESCALATED_EVENT",
+        "A name is sold with no breach and no escalated event.",
+        strategy_rules.sell_without_escalated_event,
+    ),
+    Rule(
+        "STRAT_ACTIVE_WITHOUT_CATALYST",
+        "A buy or a sale cites no event, has no setup and answers no breach.",
+        strategy_rules.active_without_catalyst,
+    ),
+    Rule(
+        "STRAT_EVENT_NOT_ESCALATED",
+        "A `catalyst` call cites a real event that the news policy has not escalated.",
+        strategy_rules.event_not_escalated,
+    ),
+    Rule(
+        "STRAT_DIVERGENCE",
+        "Bull and bear are too far apart, or the action opposes the side that leads.",
+        debate_rule("STRAT_DIVERGENCE"),
+        "debate.divergence, debate.opposed_lead",
+    ),
+    Rule(
+        "STRAT_AGAINST_TREND",
+        "A sale is in `TRENDING_UP`, or a buy in `TRENDING_DOWN`, without a decisive lead in its favour.",
+        debate_rule("STRAT_AGAINST_TREND"),
+        "debate.trend_waiver_lead",
+    ),
+    Rule(
+        "STRAT_LOW_CONFIDENCE",
+        "A buy or a sale states a confidence below the minimum.",
+        debate_rule("STRAT_LOW_CONFIDENCE"),
+        "debate.minimum_confidence",
+    ),
 )
 
 
-def authorization() -> Authorization:
-    codes = tuple(rule.code for rule in RULES)
-    return Authorization(make_id("auth", codes), codes)
+def rules_of(house: House) -> tuple[Rule, ...]:
+    return (*RULES, *map(strategy_rules.custom_rule, house.custom_rules))

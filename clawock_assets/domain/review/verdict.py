@@ -1,12 +1,15 @@
 """Runs the rules, and says what becomes of each decision. The proposal itself is never rewritten."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from decimal import Decimal
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 
-from clawock_assets.domain.core.findings import Channel, Finding
+from clawock_assets.domain.core.findings import Channel, Finding, reported
+from clawock_assets.domain.facts.breaches import Breach, BreachState
+from clawock_assets.domain.facts.setups import PREPOSITION
+from clawock_assets.domain.market.portfolio import Side
 from clawock_assets.domain.proposals.evidence import Evidence, ModelRegistry
 from clawock_assets.domain.proposals.records import (
+    ENTRY_GATE_REQUIRED,
     Call,
     PlanStatus,
     PolicyReview,
@@ -14,7 +17,7 @@ from clawock_assets.domain.proposals.records import (
     StatedForecast,
 )
 from clawock_assets.domain.review.case import Case, Order, Problem, Rule
-from clawock_assets.domain.review.rules import RULES
+from clawock_assets.domain.review.rules import rules_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,24 +25,48 @@ class Verdict:
     status: PlanStatus
     findings: tuple[Finding, ...]
     calls: tuple[Call, ...]
+    obligations: tuple[Breach, ...]
+    """Those in force that no filed decision meets."""
 
 
-def judge(cases: Sequence[Case], models: ModelRegistry) -> Verdict:
+def judge(cases: Sequence[Case], models: ModelRegistry, quotes: Mapping[str, float]) -> Verdict:
     """A plan is one case, unless its decisions come from several methods with a paper book each."""
-    found = (_finding(rule, problem) for rule in RULES for case in cases for problem in rule.check(case))
-    findings = tuple(dict.fromkeys(found))
+    findings = _findings([_with_refused_sales(case) for case in cases])
     orders = sorted(((case, order) for case in cases for order in case.orders), key=lambda pair: pair[1].index)
-    calls = tuple(_call(case, order, findings, models) for case, order in orders)
+    calls = tuple(_call(case, order, findings, models, quotes.get(order.ticker)) for case, order in orders)
     filed = sum(call.status is ReviewStatus.FILED for call in calls)
-    if filed == len(calls) and not any(finding.channel is Channel.FACT for finding in findings):
-        return Verdict(PlanStatus.ACCEPTED, findings, calls)
-    return Verdict(PlanStatus.PARTLY_ACCEPTED if filed else PlanStatus.REFUSED, findings, calls)
+    accepted = filed == len(calls) and not any(finding.channel is Channel.FACT for finding in findings)
+    status = PlanStatus.ACCEPTED if accepted else PlanStatus.PARTLY_ACCEPTED if filed else PlanStatus.REFUSED
+    return Verdict(status, findings, calls, tuple(breach for case in cases for breach in _unmet(case, calls)))
+
+
+def _findings(cases: Sequence[Case]) -> tuple[Finding, ...]:
+    rules = rules_of(cases[0].house)
+    return tuple(dict.fromkeys(_finding(rule, one) for rule in rules for case in cases for one in rule.check(case)))
+
+
+def _refuses(finding: Finding, case: Case) -> bool:
+    return finding.channel is not Channel.STRATEGY or finding.code in case.house.enforced
+
+
+def _with_refused_sales(case: Case) -> Case:
+    """Sales that may pay for a buy are judged first. Nothing about a buy can refuse one, short of a false fact."""
+    sales = tuple(order for order in case.orders if order.side is Side.SELL)
+    if not any(order.decision.decision_group_id for order in sales):
+        return case
+    refusals = (one for one in _findings([replace(case, orders=sales)]) if _refuses(one, case))
+    return replace(case, refused_sales=frozenset(one.index for one in refusals if one.index is not None))
+
+
+def _unmet(case: Case, calls: Sequence[Call]) -> Iterator[Breach]:
+    filed = [order for order, _ in case.active(Side.SELL) if calls[order.index].status is ReviewStatus.FILED]
+    for breach in case.ledger.breaches:
+        sold = sum(order.shares or 0 for order in filed if order.ticker == breach.ticker)
+        if breach.state is BreachState.IN_FORCE and sold < (breach.required_shares or 0):
+            yield breach
 
 
 def _finding(rule: Rule, problem: Problem) -> Finding:
-    def number(value: float | Decimal | str | None) -> float | str | None:
-        return value if value is None or isinstance(value, str) else float(value)
-
     index, ticker = (problem.order.index, problem.order.ticker) if problem.order else (None, None)
     return Finding(
         rule.channel,
@@ -47,8 +74,8 @@ def _finding(rule: Rule, problem: Problem) -> Finding:
         problem.message,
         index,
         ticker,
-        number(problem.observed),
-        number(problem.limit),
+        reported(problem.observed),
+        reported(problem.limit),
     )
 
 
@@ -61,11 +88,12 @@ def _evidence(case: Case, order: Order, models: ModelRegistry) -> Evidence:
     return Evidence.FORWARD if forward else models.late_grade(order.author.model, case.ledger.date)
 
 
-def _call(case: Case, order: Order, findings: Sequence[Finding], models: ModelRegistry) -> Call:
-    decision = order.decision
+def _call(case: Case, order: Order, findings: Sequence[Finding], models: ModelRegistry, quote: float | None) -> Call:
+    decision, setup = order.decision, order.setup if order.side is Side.BUY else None
+    unscreened = order.side is Side.BUY and not (order.row and order.row.position) and not case.answers_breach(order)
     concerning = [found for found in findings if found.index == order.index or found.channel is Channel.FACT]
     objections = tuple(found for found in concerning if found.channel is Channel.STRATEGY)
-    refusals = tuple(dict.fromkeys(found.code for found in concerning if found.channel is not Channel.STRATEGY))
+    refusals = tuple(dict.fromkeys(found.code for found in concerning if _refuses(found, case)))
     forecast = decision.forecast and {f.name: getattr(decision.forecast, f.name) for f in fields(StatedForecast)}
     last_bar = order.row.last_session if order.row else None
     return Call(
@@ -78,7 +106,9 @@ def _call(case: Case, order: Order, findings: Sequence[Finding], models: ModelRe
         first_session=order.first_session,
         evidence=_evidence(case, order, models),
         status=ReviewStatus.REFUSED if refusals else ReviewStatus.FILED,
-        policy_review=PolicyReview(not objections, objections, case.ledger.authorization.version),
+        policy_review=PolicyReview(
+            not objections, objections, case.ledger.authorization.version, ENTRY_GATE_REQUIRED if unscreened else None
+        ),
         refused_for=refusals,
         condition=decision.condition.type,
         trigger_price=decision.condition.trigger,
@@ -96,4 +126,9 @@ def _call(case: Case, order: Order, findings: Sequence[Finding], models: ModelRe
         ledger_id=case.ledger.ledger_id,
         bars_version=case.data.versions.bars,
         priced_on=case.data.history(order.ticker).priced_on(last_bar, case.ledger.date) if last_bar else None,
+        book=case.ledger.book.kind,
+        ledger_price=order.row.price if order.row else None,
+        quote=quote,
+        frames=decision.debate.labels if decision.debate else (),
+        signal_provenance={"preposition" if setup.setup_id == PREPOSITION else "setup": setup} if setup else {},
     )

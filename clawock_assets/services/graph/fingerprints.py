@@ -8,16 +8,19 @@ import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from enum import Flag, auto
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clawock_assets import __version__
 from clawock_assets.domain.core.time import Days, as_date, days64
+from clawock_assets.domain.facts.real_book import BookKind
 from clawock_assets.domain.market.portfolio import Deposit, Trade
-from clawock_assets.domain.review.rules import authorization
+from clawock_assets.domain.review.authorization import authorization
 from clawock_assets.services.view import DeskView
-from clawock_assets.store.entries import RECEIPT
+from clawock_assets.store.entries import ACKNOWLEDGEMENT, EXECUTION_MARK, OVERRIDE, RECEIPT, THESIS
+from clawock_assets.store.journal import Entry
 
 _ALWAYS = date(1970, 1, 1)
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -71,7 +74,7 @@ class Fingerprints:
 
 def _price_inputs(view: DeskView) -> Iterator[tuple[date, object]]:
     data = view.data
-    yield _ALWAYS, (view.desk.config, authorization().version, view.desk.synthetic)
+    yield _ALWAYS, (view.desk.config, authorization(view.house).version, view.desk.synthetic)
     wound_back = _is_wound_back(view)
     for ticker, history in data.prices.items():
         yield (as_date(history.bars.session[0]) if len(history.bars) else _ALWAYS), data.instruments[ticker]
@@ -96,6 +99,16 @@ def _book_inputs(view: DeskView) -> Iterator[tuple[date, object]]:
     for movement in movements:
         before_statement = wound_back and movement.day < min(one.record.as_of for one in book.statements)
         yield (_ALWAYS if before_statement else movement.day), movement
+    journal = view.journal
+    answers: list[Entry[Any]] = [
+        *journal.of(ACKNOWLEDGEMENT),
+        *journal.of(OVERRIDE),
+        *journal.of(THESIS),
+        *journal.of(EXECUTION_MARK),
+    ]
+    yield from ((entry.at.date(), entry.body) for entry in answers)
+    # A followed tranche changes the setups of later ledgers.
+    yield from ((call.plan_date, call.decision_id) for call in view.log.filed_on_setups() if call.book is BookKind.REAL)
 
 
 def _plan_inputs(view: DeskView) -> Iterator[tuple[date, object]]:

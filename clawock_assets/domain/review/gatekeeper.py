@@ -1,0 +1,110 @@
+"""Says which filed decisions may be executed now, and adds the sales that hard stops force."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from clawock_assets.domain.core.findings import reported
+from clawock_assets.domain.core.money import exact
+from clawock_assets.domain.facts.breaches import Breach, BreachKind, BreachState
+from clawock_assets.domain.market.portfolio import Side
+from clawock_assets.domain.proposals.vocabulary import Action
+from clawock_assets.domain.review.gate_results import (
+    OBJECTION_BEHIND,
+    ClearedOrder,
+    GateCheck,
+    GatedDecision,
+    GateFinding,
+    GateResult,
+    GateStatus,
+    HeldBack,
+)
+from clawock_assets.domain.review.gates import (
+    GATES,
+    Intent,
+    Moment,
+    drift_pct,
+    ledger_is_current,
+    market_is_open,
+    quote_is_live,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Clearance:
+    decisions: tuple[GatedDecision, ...]
+    orders: tuple[ClearedOrder, ...]
+    held_back: tuple[HeldBack, ...]
+
+
+def clear(intents: Sequence[Intent], holdings: Sequence[Moment]) -> Clearance:
+    stops = [stop for moment in holdings for stop in _stops(moment)]
+    forced = {stop.ticker: stop for stop in stops if isinstance(stop, ClearedOrder)}
+    sales = [intent for intent in intents if intent.call.action.side is Side.SELL]
+    paying = {
+        sale.call.swap_key
+        for sale in sales
+        if sale.executed or sale.call.ticker in forced or _gated(sale).result is GateResult.APPROVED
+    }
+    unpaid = {sale.call.swap_key for sale in sales} - paying - {None}
+    decisions, orders = [], []
+    for intent in intents:
+        call = intent.call
+        gated = _gated(replace(intent, unfunded=call.action.side is Side.BUY and call.swap_key in unpaid))
+        decisions.append(gated)
+        if gated.result is not GateResult.APPROVED or not call.action.side or not intent.moment.pulse:
+            continue
+        if call.ticker in forced:  # The stop's sale is the whole position, so this one must not be added to it.
+            forced[call.ticker] = replace(forced[call.ticker], decision_id=call.decision_id)
+        else:
+            quote = intent.moment.pulse.price
+            order = ClearedOrder(call.ticker, call.action.side, call.action, intent.shares, quote, False, "Approved.")
+            orders.append(replace(order, decision_id=call.decision_id))
+    orders.sort(key=lambda order: order.side is Side.BUY)
+    return Clearance(tuple(decisions), (*forced.values(), *orders), tuple(s for s in stops if isinstance(s, HeldBack)))
+
+
+def hard_stops(moment: Moment) -> list[Breach]:
+    """Those that the user has neither overridden nor left to stand."""
+    breaches = moment.row.breaches if moment.row and moment.held > 0 else ()
+    unanswered = (BreachState.IN_FORCE, BreachState.WITHHELD)
+    return [breach for breach in breaches if breach.kind is BreachKind.HARD_STOP and breach.state in unanswered]
+
+
+def _stops(moment: Moment) -> Iterator[ClearedOrder | HeldBack]:
+    for breach in hard_stops(moment):
+        if reason := _why_held_back(breach, moment):
+            yield HeldBack(moment.ticker, breach.breach_id, reason)
+        elif moment.pulse:
+            yield ClearedOrder(
+                moment.ticker, Side.SELL, Action.CUT, moment.held, moment.pulse.price, True, breach.message
+            )
+
+
+def _why_held_back(breach: Breach, moment: Moment) -> str | None:
+    if breach.state is BreachState.WITHHELD:
+        return breach.message
+    readings = (check(moment) for check in (ledger_is_current, quote_is_live, market_is_open))
+    if reason := next((reading.objection for reading in readings if reading.objection), None):
+        return reason
+    price, limit = moment.row and moment.row.price, moment.house.risk.gate.corporate_action_pct
+    if moment.pulse and price and (drift := drift_pct(moment.pulse, exact(price))) > limit:
+        return f"The quote is {drift:.2f}% from the ledger's price, which looks like a corporate action. Record it."
+    return None
+
+
+def _gated(intent: Intent) -> GatedDecision:
+    findings, checks = [], []
+    for gate in GATES:
+        reading, objection = gate.check(intent), OBJECTION_BEHIND.get(gate.result)
+        status = GateStatus.PASSED if reading else GateStatus.NOT_EVALUATED
+        if reading and reading.objection:
+            refuses = objection is None or objection in intent.moment.house.enforced
+            status, code = (GateStatus.REFUSED, gate.result) if refuses else (GateStatus.OBJECTED, objection or "")
+            observed, limit = reported(reading.observed), reported(reading.limit)
+            findings.append(GateFinding(gate.name, code, refuses, reading.objection, observed, limit))
+        checks.append(GateCheck(gate.name, status))
+    result = next((GateResult(finding.code) for finding in findings if finding.refuses), GateResult.APPROVED)
+    call, ledger_id = intent.call, intent.moment.ledger.ledger_id
+    return GatedDecision(
+        call.decision_id, call.ticker, call.action, intent.shares, result, tuple(findings), tuple(checks), ledger_id
+    )

@@ -1,0 +1,113 @@
+"""The breaches that force a sale: the hard stop and the regime de-lever."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from clawock_assets.domain.core.money import exact, figure
+from clawock_assets.domain.facts.breaches import Breach, BreachKind, BreachState, SwapTarget
+from clawock_assets.domain.facts.ledger import FactLedger, TickerRow
+from clawock_assets.domain.proposals.vocabulary import Action
+from clawock_assets.domain.review.policy import MayStand, RiskPolicy
+from clawock_assets.domain.review.responses import Acknowledgement, Memory
+
+
+def obligations(ledger: FactLedger, risk: RiskPolicy, memory: Memory) -> Iterator[Breach]:
+    for row in ledger.tickers.values():
+        if row.shares > 0:
+            for breach in filter(None, (_hard_stop(row, risk), _regime_delever(row, ledger, risk))):
+                yield _answered(breach, row, risk.may_stand, memory)
+
+
+def stands_until(acknowledgement: Acknowledgement, policy: MayStand, at: datetime) -> datetime | None:
+    """None unless that instant falls in the time for which the acknowledgement lets an obligation stand."""
+    start = acknowledgement.at + timedelta(days=policy.after_days)
+    end = start + timedelta(days=policy.for_days)
+    return end if policy.enabled and start <= at < end else None
+
+
+def swap_targets(ledger: FactLedger, breaches: tuple[Breach, ...]) -> tuple[SwapTarget, ...]:
+    targets: dict[str, SwapTarget] = {}
+    for breach in breaches:
+        if breach.ticker and breach.swap_into:
+            position, target = ledger.tickers[breach.ticker].position, ledger.tickers.get(breach.swap_into)
+            price, value = target.price if target else None, position.value if position else None
+            targets.setdefault(
+                breach.ticker, SwapTarget(breach.swap_into, breach.ticker, breach.breach_id, price, value)
+            )
+    return tuple(targets.values())
+
+
+def _hard_stop(row: TickerRow, risk: RiskPolicy) -> Breach | None:
+    position, stop = row.position, risk.hard_stop
+    if not (stop.enabled and row.price and position and position.cost_basis and position.gain_pct is not None):
+        return None
+    if exact(row.price) >= stop.line(exact(position.cost_basis), row.leveraged):
+        return None
+    limit = stop.loss_for(row.leveraged)
+    message = (
+        f"{row.ticker} at {figure(row.price)} is {-position.gain_pct:.2f}% below its cost of "
+        f"{figure(position.cost_basis)}; the stop is {figure(limit)}%."
+    )
+    return _forced(BreachKind.HARD_STOP, row, position.gain_pct, -float(limit), message, (Action.CUT,))
+
+
+def _regime_delever(row: TickerRow, ledger: FactLedger, risk: RiskPolicy) -> Breach | None:
+    base, rule = ledger.tickers.get(row.underlying or ""), risk.regime_delever
+    if not (rule.enabled and row.leveraged and base and base.price and base.sma_200):
+        return None
+    volatility = base.technicals.volatility_20_pct
+    if volatility is None or base.price > base.sma_200 or exact(volatility) < rule.volatility_pct:
+        return None
+    message = (
+        f"{row.ticker}'s underlying, {base.ticker}, closed at {figure(base.price)}, at or below its 200-session "
+        f"mean of {figure(base.sma_200)}, with a volatility of {volatility:.1f}%."
+    )
+    actions = (Action.CUT, Action.TRIM_ON_REBOUND)
+    breach = _forced(BreachKind.REGIME_DELEVER, row, volatility, float(rule.volatility_pct), message, actions)
+    return _withheld(breach, f"the bars of {base.ticker} are stale") if base.stale else breach
+
+
+def _forced(
+    kind: BreachKind, row: TickerRow, observed: float, limit: float, message: str, actions: tuple[Action, ...]
+) -> Breach:
+    breach = Breach(
+        breach_id=f"{kind}:{row.ticker}",
+        kind=kind,
+        state=BreachState.IN_FORCE,
+        ticker=row.ticker,
+        frozen=(row.ticker,),
+        observed=observed,
+        limit=limit,
+        message=message,
+        actions=actions,
+        required_shares=row.shares,
+        swap_into=row.one_x_substitute if row.leveraged else None,
+    )
+    if row.suspected_split:
+        cause = f"the jump on {row.suspected_split} may be a split; record it with `clawock import actions`"
+        return _withheld(breach, cause)
+    return _withheld(breach, "its bars are stale; import newer ones") if row.stale else breach
+
+
+def _withheld(breach: Breach, cause: str) -> Breach:
+    message = f"{breach.message} No sale is forced, since {cause}."
+    return replace(breach, state=BreachState.WITHHELD, swap_into=None, message=message)
+
+
+def _answered(breach: Breach, row: TickerRow, policy: MayStand, memory: Memory) -> Breach:
+    acknowledged = [one.at for one in memory.acknowledgements if one.breach_id == breach.breach_id]
+    breach = replace(breach, acknowledged_at=max(acknowledged, default=None))
+    if overrides := [one.until for one in memory.overrides if one.breach_id == breach.breach_id]:
+        return replace(breach, state=BreachState.OVERRIDDEN, state_until=overrides[-1])
+    standing = [
+        until for one, until in memory.standing if one.breach_id == breach.breach_id and not _deeper(one, row, policy)
+    ]
+    if standing and breach.state is BreachState.IN_FORCE:
+        return replace(breach, state=BreachState.MAY_STAND, state_until=max(standing))
+    return breach
+
+
+def _deeper(acknowledgement: Acknowledgement, row: TickerRow, policy: MayStand) -> bool:
+    then, now = acknowledgement.gain_pct, row.position.gain_pct if row.position else None
+    return then is not None and now is not None and exact(then) - exact(now) >= policy.deeper_points

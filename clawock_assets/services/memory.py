@@ -1,0 +1,94 @@
+"""Recalls what the journal held at a moment: the user's answers to breaches, open adds and followed tranches."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime, timedelta
+
+from clawock_assets.domain.book.execution import can_still_trigger
+from clawock_assets.domain.book.outcomes import Outcome
+from clawock_assets.domain.facts.market_view import Cut
+from clawock_assets.domain.facts.real_book import BookKind
+from clawock_assets.domain.facts.setups import PREPOSITION
+from clawock_assets.domain.market.portfolio import Side
+from clawock_assets.domain.proposals.records import BookKey, Call
+from clawock_assets.domain.review.closures import is_revised_by
+from clawock_assets.domain.review.obligations import stands_until
+from clawock_assets.domain.review.responses import Memory
+from clawock_assets.services.view import DeskView
+from clawock_assets.store.entries import ACKNOWLEDGEMENT, EXECUTION_MARK, OVERRIDE, THESIS
+
+# Ten sessions, with room for the longest exchange holiday.
+_LONGEST_WINDOW = timedelta(days=40)
+
+
+class Recall:
+    def __init__(self, view: DeskView, outcomes: Callable[[Sequence[Call]], list[Outcome]]) -> None:
+        self.view, self._outcomes, journal = view, outcomes, view.journal
+        self._acknowledgements = [entry.body for entry in journal.of(ACKNOWLEDGEMENT)]
+        self._overrides = [entry.body for entry in journal.of(OVERRIDE)]
+        self._theses = [entry.body for entry in journal.of(THESIS)]
+        self._marks = [entry.body for entry in journal.of(EXECUTION_MARK)]
+
+    def memory(self, cut: Cut, at: datetime, paper_of: BookKey | None, method: BookKey | None) -> Memory:
+        acknowledged = tuple(one for one in self._acknowledgements if one.at <= at)
+        standing = ((one, stands_until(one, self.view.house.risk.may_stand, at)) for one in acknowledged)
+        # A later override replaces an earlier one, so that one can be cut short.
+        overrides = {one.breach_id: one for one in self._overrides if one.at <= at}
+        adds = self.open_adds(method, at) if method else []
+        return Memory(
+            acknowledgements=acknowledged,
+            overrides=tuple(one for one in overrides.values() if at < one.until),
+            standing=tuple((one, until) for one, until in standing if until),
+            theses={one.ticker: one.state for one in self._theses if one.at <= at},
+            open_adds={call.ticker: call for call in adds if not self._is_revisable(call, cut, at)},
+            followed_tranches=self._followed_tranches(cut, at, paper_of),
+        )
+
+    def open_adds(self, method: BookKey, at: datetime) -> list[Call]:
+        return self.still_open((c for c in self.view.log.filed_in(method) if c.action.side is Side.BUY), at)
+
+    def open_tranches(self, paper_of: BookKey | None, at: datetime) -> list[Call]:
+        """The experiment's orders that can still trigger on that book, whoever wrote them."""
+        return self.still_open((call for call in self._on_setups(paper_of) if call.setup_id == PREPOSITION), at)
+
+    def still_open(self, calls: Iterable[Call], at: datetime) -> list[Call]:
+        since = (at - _LONGEST_WINDOW).date()
+        recent = [c for c in calls if c.decided_at <= at and (c.first_session or c.plan_date) >= since]
+        return [
+            call
+            for call, outcome in zip(recent, self._outcomes(recent), strict=True)
+            if can_still_trigger(call, outcome, self.view.data.calendar_of(call.ticker), at)
+        ]
+
+    def _is_revisable(self, call: Call, cut: Cut, at: datetime) -> bool:
+        return is_revised_by(call, cut.day, self.view.data.calendar_of(call.ticker).first_tradable(cut.day, at))
+
+    def _on_setups(self, paper_of: BookKey | None) -> list[Call]:
+        calls = self.view.log.filed_on_setups()
+        return [c for c in calls if (c.author.book_key == paper_of if paper_of else c.book is BookKind.REAL)]
+
+    def _followed_tranches(self, cut: Cut, at: datetime, paper_of: BookKey | None) -> Counter[str]:
+        since = cut.day - timedelta(days=self.view.house.strategy.campaign_days)
+        calls = [
+            call
+            for call in self._on_setups(paper_of)
+            if call.decided_at <= at and (call.setup_id == PREPOSITION or call.plan_date >= since)
+        ]
+        followed = self._filled(calls, cut) if paper_of else [call for call in calls if self.was_followed(call, at)]
+        return Counter(setup.campaign_id for call in followed for setup in call.signal_provenance.values())
+
+    def _filled(self, calls: Sequence[Call], cut: Cut) -> list[Call]:
+        """A paper book follows every call that fills."""
+        return [
+            call
+            for call, outcome in zip(calls, self._outcomes(calls), strict=True)
+            if outcome.fill and self.view.data.calendar_of(call.ticker).close_of(outcome.fill.session) <= cut.at
+        ]
+
+    def was_followed(self, call: Call, at: datetime) -> bool:
+        """What the user marked by hand, or else whether a recorded trade had carried it out by then."""
+        if marks := [mark for mark in self._marks if mark.decision_id == call.decision_id and mark.at <= at]:
+            return marks[-1].followed
+        calendar = self.view.data.calendar_of(call.ticker)
+        trade = self.view.settler.trades.following(call, calendar)
+        return trade is not None and calendar.open_of(calendar.session_from(trade.day)) <= at
