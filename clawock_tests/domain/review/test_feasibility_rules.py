@@ -57,7 +57,7 @@ def test_a_sale_pays_for_an_add_only_within_a_swap(desk):
     def plan(**group):
         return desk.review(DAY, sell("ACME", 100, **group), buy("OTHER", 250, **group))
 
-    assert codes(plan()) == ["FEAS_EXCEEDS_CASH"]
+    assert codes(plan()) == ["FEAS_EXCEEDS_CASH", "AUTH_EXCEEDS_ROOM"]
     assert codes(plan(decision_group_id="swap")) == []
 
 
