@@ -22,7 +22,7 @@ def episodes(*calls):
 
 def results(data, *calls, trades=(), refused=()):
     logged = [LoggedCall(one, Standing.FILED, "") for one in calls]
-    return call_results(logged + [LoggedCall(one, Standing.REFUSED, "") for one in refused], Settler(data, trades))
+    return call_results(logged + [LoggedCall(one, Standing.REFUSED, "") for one in refused], Settler(data, trades), {})
 
 
 def test_an_episode_bridges_four_sessions_and_not_five():
