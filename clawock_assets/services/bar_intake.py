@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
-import numpy as np
-
 from clawock_assets.domain.core.money import figure
 from clawock_assets.domain.core.time import as_date
 from clawock_assets.domain.market.actions import ActionKind, CorporateAction, current_actions
-from clawock_assets.domain.market.adjustment import out_of_band
+from clawock_assets.domain.market.adjustment import looks_like_a_split
 from clawock_assets.domain.market.bars import Bars, Basis
 from clawock_assets.domain.market.instruments import Instrument
 from clawock_assets.domain.market.overlap import Difference, Overlap, compare_bars, overlaid
@@ -169,7 +167,7 @@ class BarIntake:
                 f"{len(disputed)} action(s) differ from the stored ones, the first being the {disputed[0].kind} of "
                 f"{disputed[0].ex_date}; --revise takes them."
             )
-        if (ratio := overlap.constant_ratio) and out_of_band(np.asarray(ratio)):
+        if (ratio := overlap.constant_ratio) and looks_like_a_split(1 / ratio):
             known = (*batch.actions, *self._actions.values())
             last = as_date(batch.bars.session[overlap.prices_differ][-1])
             if not any(a.ticker == batch.ticker and a.kind is ActionKind.SPLIT and a.ex_date > last for a in known):

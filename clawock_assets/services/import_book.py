@@ -10,7 +10,7 @@ from typing import TypeVar
 from clawock_assets.domain.core.errors import InputError, RefusalError
 from clawock_assets.domain.core.money import figure
 from clawock_assets.domain.facts.book_checks import statement_warnings, trade_warnings
-from clawock_assets.domain.facts.real_book import RealBook, Recorded, Statement
+from clawock_assets.domain.facts.real_book import RealBook, Recorded, Statement, restated
 from clawock_assets.domain.market.data import MarketData
 from clawock_assets.domain.market.instruments import Instrument
 from clawock_assets.domain.market.markets import implied_market
@@ -114,14 +114,14 @@ def _changed_instruments(stated: PortfolioFile, data: MarketData, name: str) -> 
 
 def _statement(stated: PortfolioFile, as_of: date, dated: bool, data: MarketData) -> Statement:
     """A file's shares and cash are those after the movements that it lists. Any from `as_of` on are undone."""
-    after = max(
-        [
-            as_of,
-            *(movement.day + _A_DAY for movement in stated.trades),
-            *(d.day + _A_DAY for d in stated.deposits),
-        ]
+    moved = [*(trade.day for trade in stated.trades), *(deposit.day for deposit in stated.deposits)]
+    counted_on, after = max([as_of, *moved]), max([as_of, *(day + _A_DAY for day in moved)])
+    # The shares were counted on the day of the last movement, and so before a split on the next morning.
+    counted = tuple(
+        restated(held, history.split_multiple(counted_on, after)) if (history := data.prices.get(held.ticker)) else held
+        for held in stated.holdings
     )
-    closing = Recorded(LAST_ENTRY, Statement(after, False, stated.holdings, stated.cash))
+    closing = Recorded(LAST_ENTRY, Statement(after, False, counted, stated.cash))
     trades = tuple(Recorded(LAST_ENTRY, trade) for trade in stated.trades)
     book = RealBook((closing,), trades, stated.deposits).at(as_of, data)
     if short := [ticker for ticker, held in book.holdings.items() if held.shares < 0]:

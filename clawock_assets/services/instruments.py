@@ -4,13 +4,15 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from clawock_assets.domain.core.digests import canonical
-from clawock_assets.domain.core.errors import InputError
+from clawock_assets.domain.core.errors import InputError, quoted
 from clawock_assets.domain.market.instruments import Instrument
 from clawock_assets.domain.market.tickers import ticker_id
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.intake import Registry
 from clawock_assets.store.entries import IMPORT, Import
 from clawock_assets.store.market_tables import INSTRUMENTS, Provenance
+
+_LONGEST_TEXT = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +62,9 @@ def _changed(registry: Registry, ticker: str, change: InstrumentChange) -> Instr
         raise InputError(f"A lot of {change.lot_size} is not possible. Give a whole number of shares, such as 100.")
     if change.leverage_multiple is not None and not 0 < abs(change.leverage_multiple) <= 10:
         raise InputError("The leverage multiple must be from -10 to 10, and not 0. Give 1 for an unleveraged name.")
+    for text in (change.name, change.sector):
+        if text and (len(text) > _LONGEST_TEXT or not " ".join(text.split()).isprintable()):
+            raise InputError(f"{quoted(text)} cannot be kept. Give up to {_LONGEST_TEXT} printable characters.")
     change = replace(
         change,
         peers=change.peers and tuple(dict.fromkeys(map(related, change.peers))),

@@ -36,7 +36,8 @@ def _plain_scalar(value: object) -> Any:
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, Decimal):
-        return int(value) if value == value.to_integral_value() else float(value)
+        # Canonical JSON has no whole numbers beyond those that a float holds exactly.
+        return int(value) if value == value.to_integral_value() and abs(value) < 2**53 else float(value)
     if isinstance(value, np.generic):
         return plain(value.item())
     raise TypeError(f"{type(value).__name__} has no JSON form")

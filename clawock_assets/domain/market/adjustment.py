@@ -96,6 +96,11 @@ def find_suspects(
     return suspect[:-1]
 
 
+def looks_like_a_split(old_over_new: float) -> bool:
+    """Prices that fall by exactly 100 were in cents or pence: companies do not split that far."""
+    return bool(out_of_band(np.asarray(old_over_new))) and not math.isclose(old_over_new, 100, rel_tol=_STEADY_WITHIN)
+
+
 def explain_rescaling(ratios: Floats, later: Sequence[Split], day: date) -> Rescaling:
     """For something written on the day, given old prices over new ones and the splits after those prices.
 
@@ -112,7 +117,7 @@ def explain_rescaling(ratios: Floats, later: Sequence[Split], day: date) -> Resc
                 multiple = math.prod(split.ratio for split in run if split.session > day) ** power
     # Prices that did not move together were corrected, not re-adjusted.
     steady = np.ptp(ratios) <= _STEADY_WITHIN * ratio
-    if out_of_band(np.asarray(rest)):
+    if looks_like_a_split(rest):
         # With no split on record to explain it, the measured ratio at least preserves every value.
         return Rescaling(ratio, ratio) if steady else Rescaling()
     return Rescaling(multiple, multiple * rest if steady and abs(rest - 1) > _ROUNDING else multiple)
