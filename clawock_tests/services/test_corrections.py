@@ -9,7 +9,7 @@ FRIDAY, MONDAY = "2026-02-27", "2026-03-02"
 
 def holding(bench, bars, basis="raw", first=FRIDAY, as_of=MONDAY):
     bench.bars("ACME", first, bars, basis=basis)
-    bench.portfolio(as_of, "ACME,100,90,", "CASH:USD,0,,")
+    bench.portfolio(as_of, "ACME,100,,", "CASH:USD,0,,")
 
 
 def changed(restated):
