@@ -28,7 +28,8 @@ _COMMANDS_IN = {
     "plans": ("review", "propose", "schema"),
     "risk": ("risk", "thesis", "mark-followed"),
     "gate": ("gate", "gate-log"),
-    "results": ("calls", "shadow", "evaluate-methods"),
+    "results": ("calls", "shadow"),
+    "evaluate": ("evaluate-methods",),
 }
 
 

@@ -1,4 +1,4 @@
-"""calls, shadow and evaluate-methods."""
+"""calls and shadow."""
 
 from collections.abc import Mapping
 from typing import Annotated
@@ -7,7 +7,7 @@ import typer
 
 from clawock_assets.cli.context import AsOf, Json, Workspace, example, open_desk
 from clawock_assets.cli.output import label_data, print_json, say
-from clawock_assets.cli.result_tables import print_books, print_calls, print_scorecard, replicate_name
+from clawock_assets.cli.result_tables import print_books, print_calls, replicate_name
 from clawock_assets.domain.book.shadow import ShadowBook
 from clawock_assets.domain.market.tickers import ticker_id
 from clawock_assets.domain.proposals.records import DEFAULT_REPLICATE
@@ -16,7 +16,7 @@ from clawock_assets.services.view import DeskView
 
 app = typer.Typer()
 Method = Annotated[str | None, typer.Option(help="Only this method: the start of its text or of its version.")]
-_NOTHING_YET = "No plan has been filed yet. File one with `clawock propose`."
+NOTHING_YET = "No plan has been filed yet. File one with `clawock propose`."
 
 
 @app.command(epilog=example("clawock calls --ticker NVDA"))
@@ -45,7 +45,7 @@ def calls(
             "Benefits are before costs; a sale gains when the price falls."
         )
     else:
-        say("No call matches." if view.log.calls else _NOTHING_YET)
+        say("No call matches." if view.log.calls else NOTHING_YET)
 
 
 @app.command(epilog=example("clawock shadow", "clawock shadow --method Trend --json"))
@@ -68,7 +68,7 @@ def shadow(
         print_books(named)
         say(f"Evidence: {' + '.join(results.evidence_in(view, key)) or 'no filed calls'}. {results.COST_NOTE}")
     else:
-        say(_NOTHING_YET)
+        say(NOTHING_YET)
 
 
 def named_books(view: DeskView, only: tuple[str, str] | None = None) -> dict[str, Mapping[str, ShadowBook]]:
@@ -80,18 +80,3 @@ def named_books(view: DeskView, only: tuple[str, str] | None = None) -> dict[str
     if only is None and len(named) != 1 and (together := results.books(view)):
         named["All calls together"] = together
     return named
-
-
-@app.command("evaluate-methods", epilog=example("clawock evaluate-methods"))
-def evaluate_methods(
-    context: typer.Context, as_of: AsOf = None, workspace: Workspace = None, as_json: Json = False
-) -> None:
-    """Score each method: what became of its calls, and what they paid after costs."""
-    view = DeskView(open_desk(context, workspace), as_of)
-    if as_json:
-        print_json(results.score(view), synthetic=view.desk.synthetic, note=results.COST_NOTE)
-    elif view.log.proposals:
-        label_data(view.desk)
-        print_scorecard(results.score(view))
-    else:
-        say(_NOTHING_YET)

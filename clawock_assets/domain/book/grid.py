@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -42,6 +43,11 @@ class PriceGrid:
 
     def cells(self, rows: Ints, sessions: Ints) -> tuple[Ints, Ints]:
         return rows, np.clip(sessions - self.offset, 0, self.open.shape[1] - 1)
+
+    def days(self, sessions: Ints) -> list[Any]:
+        """Their dates, with None for those past the calendar."""
+        days = np.append(self.calendar.days, np.datetime64("NaT"))
+        return list(days[np.minimum(sessions, len(days) - 1)].tolist())
 
     def next_observed(self, sessions: Ints) -> Ints:
         """The first later session with data: the one on which a missing bar is known to be missing."""

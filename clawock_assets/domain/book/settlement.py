@@ -56,19 +56,19 @@ class Settler:
 
     def _settle_in(self, market: str, calls: Sequence[Call]) -> list[Outcome]:
         grid = self.grid(market)
-        orders = self._orders(grid, calls)
+        orders = self.orders(grid, calls)
         fills = find_fills(grid, orders)
         marks = []
         for horizon in HORIZONS:
             marked = mark_fills(grid, orders, fills, horizon, self.data.markets[market].benchmark)
             benefits, excesses = _numbers(marked.benefit), _numbers(marked.excess)
             reasons, gaps = _named(REASONS, marked.reason), _named(UNCOVERED, marked.uncovered)
-            marks.append(map(Mark, repeat(horizon), _days(grid, marked.session), benefits, reasons, excesses, gaps))
-        sessions = _days(grid, fills.session)
+            marks.append(map(Mark, repeat(horizon), grid.days(marked.session), benefits, reasons, excesses, gaps))
+        sessions = grid.days(fills.session)
         found = map(Fill, sessions, _numbers(fills.price), _named(FILL_REASONS, fills.fill_reason))
         return list(map(_outcome, _named(REASONS, fills.reason), sessions, found, zip(*marks, strict=True)))
 
-    def _orders(self, grid: PriceGrid, calls: Sequence[Call]) -> Orders:
+    def orders(self, grid: PriceGrid, calls: Sequence[Call]) -> Orders:
         calendar, data = grid.calendar, self.data
         sides = [call.action.side for call in calls]
         rows = np.array([grid.row(call.ticker) for call in calls])
@@ -111,11 +111,6 @@ def _outcome(reason: Reason | None, session: date | None, fill: Fill, marks: tup
     # A fill is settled by its first mark.
     reason = reason or marks[0].reason
     return Outcome(_STATUS_OF.get(reason, Status.NOT_EVALUABLE), reason, session, fill, marks)
-
-
-def _days(grid: PriceGrid, sessions: Ints) -> list[Any]:
-    days = np.append(grid.calendar.days, np.datetime64("NaT"))
-    return list(days[np.minimum(sessions, len(days) - 1)].tolist())
 
 
 def _numbers(values: Floats) -> list[Any]:

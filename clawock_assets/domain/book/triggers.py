@@ -12,7 +12,7 @@ REASONS = (None, *Reason)
 FILL_REASONS = (None, *FillReason)
 
 # Restating a level through a split can move it by a rounding error, which must not decide a touch.
-_TOUCH = 1e-12
+TOUCH = 1e-12
 # A broker's price may lie a little outside a vendor's range. Far outside, the two are on different bases.
 _TRADE_SLACK = 0.01
 
@@ -98,8 +98,8 @@ def _touches(grid: PriceGrid, orders: Orders, sessions: Ints) -> tuple[Floats, I
     above, below, stop = orders.above / split, orders.below / split, orders.stop / split
 
     at_open = np.isnan(above) & np.isnan(below) & ~orders.needs_trade
-    gapped = (open_ >= above * (1 - _TOUCH)) | (open_ <= below * (1 + _TOUCH))
-    crossed = (high >= above * (1 - _TOUCH)) | (low <= below * (1 + _TOUCH))
+    gapped = (open_ >= above * (1 - TOUCH)) | (open_ <= below * (1 + TOUCH))
+    crossed = (high >= above * (1 - TOUCH)) | (low <= below * (1 + TOUCH))
     within_bar = (orders.trade_price >= low * (1 - _TRADE_SLACK)) & (orders.trade_price <= high * (1 + _TRADE_SLACK))
     ways = {
         None: (orders.passive, open_),
@@ -112,7 +112,7 @@ def _touches(grid: PriceGrid, orders: Orders, sessions: Ints) -> tuple[Floats, I
     price = np.select(met, [price for _, price in ways.values()], np.nan)
     how = np.select(met, [FILL_REASONS.index(way) for way in ways], 0)
 
-    stopped = (low <= stop * (1 + _TOUCH)) & ~orders.needs_trade
+    stopped = (low <= stop * (1 + TOUCH)) & ~orders.needs_trade
     # A bar does not say whether its high or its low came first. These orders filled first either way.
     filled_first = at_open | (below > stop) | (gapped & (open_ > stop))
     return np.where(stopped & ~filled_first, np.nan, price), how, stopped

@@ -1,0 +1,1 @@
+"""Typed questions and answers, and how far their probabilities can be trusted."""
