@@ -30,6 +30,8 @@ _COMMANDS_IN = {
     "gate": ("gate", "gate-log"),
     "results": ("calls", "shadow"),
     "evaluate": ("evaluate-methods",),
+    "prose": ("check-prose",),
+    "results": ("calls", "shadow", "evaluate-methods"),
 }
 
 

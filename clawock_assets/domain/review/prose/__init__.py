@@ -1,0 +1,1 @@
+"""The numeric gate: which of the numbers in a brief are true."""

@@ -1,0 +1,169 @@
+"""The true figures that can excuse a claim, drawn from a ledger, a plan or a receipt."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cache
+
+from clawock_assets.domain.core.digests import plain
+from clawock_assets.domain.core.money import exact
+from clawock_assets.domain.facts.ledger import FactLedger, TickerRow
+from clawock_assets.domain.facts.receipts import Receipt
+from clawock_assets.domain.facts.units import Unit
+from clawock_assets.domain.proposals.plan import Decision
+from clawock_assets.domain.review.prose.claims import claims_of
+from clawock_assets.domain.review.prose.numerals import Measure
+from clawock_assets.domain.review.prose.passages import Passage
+from clawock_assets.domain.review.prose.subjects import NOBODY, Subject
+from clawock_assets.domain.review.prose.wording import TOPICS, Direction, Topic, words
+
+# The first that a field's name fits gives its measures, each with the factor that leads to it. Any other is money.
+_MEASURES: Mapping[str, tuple[tuple[Measure, int], ...]] = {
+    "pct$|revenue_growth|low_volatility": ((Measure.PERCENT, 1),),
+    "pp$": ((Measure.POINTS, 1),),
+    "bp$": ((Measure.BASIS_POINTS, 1),),
+    # These are differences of percentages under names that do not say so, and a reader may take them for either.
+    "residuals?|relative_strength": ((Measure.POINTS, 1), (Measure.PERCENT, 1)),
+    "confidences?|probability|percentile|rank|breadth|weight|fraction|resilience|reliability|novelty": (
+        (Measure.PLAIN, 1),
+        (Measure.PERCENT, 100),
+    ),
+    "rsi|z?score|beta|correlation|multiple|multiplier|atrs": ((Measure.PLAIN, 1),),
+    "shares|lots?|sessions|days|hours|count|tranches|number|index|version|direction|volume": (),
+}
+_CHANGES = re.compile(
+    words("return|gain|loss|change|move|growth|residuals?|strength|drawdown|distance|flow|eps|observed")
+)
+_QUOTED = ("title", "message", "reason")
+_OF_RECEIPTS = {Unit.PRICE: Measure.MONEY, Unit.PERCENT: Measure.PERCENT, Unit.PP: Measure.POINTS}
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    source: str
+    subject: Subject = NOBODY
+    currency: str | None = None
+    field: str = ""
+    """Empty for a receipt or a headline, which may be a figure of any kind."""
+    value: Decimal = Decimal(0)
+    measure: Measure = Measure.MONEY
+    change: bool = False
+    """Whether it has a direction. A price, a volatility or an order's size has none."""
+    topics: tuple[Topic, ...] = ()
+    receipt_id: str | None = None
+
+
+def ledger_figures(ledger: FactLedger) -> Iterator[Figure]:
+    """Walks whatever the ledger holds, so that a new field needs no change here."""
+    yield from _walk(plain(ledger), Figure("ledger"), ledger)
+    for ticker, row in ledger.tickers.items():
+        yield from _walk(
+            _implied(row, ledger), _owned(Figure(f"derived from ledger.tickers.{ticker}"), ticker, ledger), ledger
+        )
+
+
+def decision_figures(decision: Decision, source: str, ledger: FactLedger, *, claims_hold: bool) -> Iterator[Figure]:
+    """Its own terms. What it merely asserts, in its text or in unchecked claims, proves nothing."""
+    forecast, debate, size = decision.forecast, decision.debate, decision.size
+    terms = {
+        "condition": {"trigger": decision.condition.trigger},
+        "invalidation_price": decision.stop,
+        "size": {"pct": size.pct, "amount": size.amount, "target_weight": size.target_weight},
+        "confidence": decision.confidence,
+        "forecast": forecast and {"probability": forecast.probability, "level": forecast.level},
+        "debate": debate and debate.model_dump(include={"bull_confidence", "bear_confidence", "analyst_confidences"}),
+        "claims": [
+            {"ticker": claim.ticker, claim.field: claim.value}
+            for claim in decision.claims
+            if claims_hold and (claim.session is None or claim.session < ledger.date)
+        ],
+    }
+    return _walk(plain(terms), _owned(Figure(source), decision.ticker, ledger), ledger)
+
+
+def receipt_figure(receipt: Receipt, ledger: FactLedger) -> Figure:
+    tickers = frozenset(read.ticker for read in receipt.inputs)
+    currencies = {ledger.tickers[ticker].currency for ticker in tickers if ticker in ledger.tickers}
+    # In ret(A) - ret(B), B is the yardstick: its margin has the other sign.
+    first = min(tickers, key=lambda ticker: receipt.expression.upper().find(ticker.lstrip("0")), default=None)
+    is_level = re.fullmatch(r"(?:vol|atr\w*|range_pos|last|lag|sma|ema|highest|lowest)\([^-]*", receipt.expression)
+    return Figure(
+        source=f"receipt {receipt.receipt_id[:15]}, {receipt.expression} as of {receipt.as_of}",
+        subject=frozenset([first]) if first and receipt.unit is Unit.PP else tickers,
+        currency=currencies.pop() if len(currencies) == 1 else None,
+        value=exact(receipt.value),
+        measure=_OF_RECEIPTS.get(receipt.unit, Measure.PLAIN),
+        change=not is_level,
+        receipt_id=receipt.receipt_id,
+    )
+
+
+def _implied(row: TickerRow, ledger: FactLedger) -> dict[str, float]:
+    """What any reader works out from two figures of a row."""
+    price, previous, position = row.price, row.technicals.previous_close, row.position
+    if not price:
+        return {}
+    means = {20: row.technicals.sma_20, 50: row.sma_50, 200: row.sma_200}
+    implied = {f"distance_sma_{n}_pct": (price / mean - 1) * 100 for n, mean in means.items() if mean}
+    if previous and row.suspected_split != row.last_session:
+        implied |= {"change_pct": (price / previous - 1) * 100, "change": price - previous}
+    if position and position.cost_basis:
+        implied["gain"] = (price - position.cost_basis) * float(position.shares)
+    leg = ledger.book.legs.get(row.currency)
+    if position and position.value and leg and leg.value:
+        implied["weight_pct"] = float(position.value / leg.value * 100)
+    return {name: round(value, 6) for name, value in implied.items()}
+
+
+def _owned(at: Figure, ticker: str, ledger: FactLedger) -> Figure:
+    row = ledger.tickers.get(ticker)
+    return replace(at, subject=frozenset([ticker]), currency=row and row.currency)
+
+
+def _walk(node: object, at: Figure, ledger: FactLedger) -> Iterator[Figure]:
+    if isinstance(node, dict):
+        at = _owned(at, node["ticker"], ledger) if isinstance(node.get("ticker"), str) else at
+        for key, child in node.items():
+            if child is not None:
+                yield from _walk(child, _entered(at, key, ledger), ledger)
+    elif isinstance(node, list):
+        for index, child in enumerate(node):
+            yield from _walk(child, replace(at, source=f"{at.source}[{index}]"), ledger)
+    elif isinstance(node, str) and at.field in _QUOTED:
+        yield from _quoted(node, at)
+    elif isinstance(node, int | float) and not isinstance(node, bool):
+        measures, change, topics = _nature(at.field)
+        for measure, factor in measures:
+            yield replace(at, value=exact(node) * factor, measure=measure, change=change, topics=topics)
+
+
+def _entered(at: Figure, key: str, ledger: FactLedger) -> Figure:
+    source = f"{at.source}.{key}"
+    if key in ledger.tickers:
+        return _owned(replace(at, source=source), key, ledger)
+    if key in ledger.book.legs:
+        return replace(at, source=source, currency=key)
+    # Under these, a key says only which one it is.
+    return replace(at, source=source, field=f"{at.field}.{key}" if at.field in ("residuals", "legs") else key)
+
+
+@cache
+def _nature(field: str) -> tuple[tuple[tuple[Measure, int], ...], bool, tuple[Topic, ...]]:
+    measures = next((m for names, m in _MEASURES.items() if re.search(words(names), field)), ((Measure.MONEY, 1),))
+    topics = tuple(topic for topic in TOPICS if re.search(words(topic.fields), field))
+    return measures, _CHANGES.search(field) is not None, topics
+
+
+def _quoted(text: str, at: Figure) -> Iterator[Figure]:
+    """A headline is in the ledger, so a brief may repeat the amounts and percentages that it states."""
+    for claim in claims_of(Passage(text, 1), (), at.subject):
+        if claim.measure:
+            yield replace(
+                at,
+                field=at.field if claim.measure is Measure.MONEY else "",
+                value=-claim.size if claim.direction is Direction.DOWN else claim.size,
+                measure=claim.measure,
+                change=claim.direction is not None,
+                currency=claim.currencies[0] if len(claim.currencies) == 1 else at.currency,
+            )
