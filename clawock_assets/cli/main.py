@@ -31,6 +31,7 @@ _COMMANDS_IN = {
     "results": ("calls", "shadow"),
     "evaluate": ("evaluate-methods",),
     "prose": ("check-prose",),
+    "entry_gate": ("entry-gate",),
     "results": ("calls", "shadow", "evaluate-methods"),
 }
 

@@ -2,13 +2,12 @@
 
 from datetime import date
 from pathlib import Path
-from textwrap import wrap
 from typing import Annotated
 
 import typer
 
 from clawock_assets.cli.context import Json, Workspace, day_option, example, open_desk
-from clawock_assets.cli.output import label_data, print_json, say, warn
+from clawock_assets.cli.output import label_data, print_json, say, say_wrapped, warn
 from clawock_assets.domain.core.money import figure
 from clawock_assets.domain.review.prose.check import CheckedClaim, Reason, TrueValue
 from clawock_assets.domain.review.prose.numerals import Measure
@@ -72,8 +71,7 @@ def _print_claim(one: CheckedClaim) -> None:
     if one.same_size and one.same_size != (one.nearest and one.nearest.source):
         details.append(f"Same size: {one.same_size}")
     for detail in details:
-        for line in wrap(detail, 80, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False):
-            say(line)
+        say_wrapped(detail, "  ")
 
 
 def _described(true: TrueValue | None) -> str:

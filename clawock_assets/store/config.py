@@ -15,6 +15,7 @@ from clawock_assets.domain.facts.news_policy import NewsPolicy
 from clawock_assets.domain.market.markets import Market
 from clawock_assets.domain.proposals.evidence import ModelRegistry
 from clawock_assets.domain.review.policy import RiskPolicy, StrategyPolicy
+from clawock_assets.domain.review.entry_gate.policy import ResearchPolicy
 from clawock_assets.store.provider_config import ProvidersConfig
 from clawock_assets.store.template import template_root
 
@@ -50,6 +51,7 @@ class Config(_Section):
     risk: RiskPolicy
     strategy: StrategyPolicy
     news: NewsPolicy
+    research: ResearchPolicy
     providers: ProvidersConfig
 
 

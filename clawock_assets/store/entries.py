@@ -9,6 +9,7 @@ from clawock_assets.domain.market.portfolio import Deposit, Trade
 from clawock_assets.domain.proposals.records import Proposal
 from clawock_assets.domain.review.gate_results import GateRun
 from clawock_assets.domain.review.responses import Acknowledgement, ExecutionMark, Override, ThesisChange
+from clawock_assets.domain.review.entry_gate.screen import Assessment
 from clawock_assets.store.journal import Kind
 
 
@@ -48,6 +49,7 @@ class PlanReceived:
 
 IMPORT = Kind("import", Import)
 BOOK_CHANGE = Kind("book", BookChange)
+ENTRY_SCREEN = Kind("entry_screen", Assessment)
 RECEIPT = Kind("receipt", ReceiptIssued)
 PLAN_RECEIVED = Kind("plan_received", PlanReceived)
 PROPOSAL = Kind("proposal", Proposal)

@@ -11,7 +11,7 @@ from enum import StrEnum
 from clawock_assets.domain.review.prose.claims import Claim
 from clawock_assets.domain.review.prose.figures import Figure
 from clawock_assets.domain.review.prose.numerals import Measure
-from clawock_assets.domain.review.prose.wording import CLOSE, Direction, words
+from clawock_assets.domain.review.prose.wording import CLOSE, EARLIER, Direction, words
 
 _FINEST_STEP = Decimal("0.000001")
 """Ledgers and receipts keep six decimals."""
@@ -142,9 +142,11 @@ def _is_named(figure: Figure, text: str) -> bool:
 
 def _same_topic(claim: Claim, figure: Figure) -> bool:
     label = claim.label
-    if label and label.binds and not figure.field:
-        return figure.measure is not Measure.MONEY
-    if label and (label.binds or label is CLOSE) and figure.field:
+    if label and label.functions and figure.expression:
+        return re.search(label.functions, figure.expression) is not None
+    if label is CLOSE and figure.field == "previous_close":
+        return EARLIER.search(claim.context) is not None  # Or a stale price would pass for the latest.
+    if label and label.functions:
         return re.search(words(label.fields + "s?"), figure.field) is not None
     about_the_book = not (claim.subject or figure.subject) and figure.measure is Measure.MONEY
     return about_the_book or not figure.topics or _is_named(figure, claim.context)
@@ -162,15 +164,14 @@ def _same_direction(claim: Claim, figure: Figure) -> bool:
 def _checked(
     claim: Claim, figure: Figure | None, reason: Reason | None = None, same: str | None = None
 ) -> CheckedClaim:
-    nearest = figure and TrueValue(
-        figure.value,
-        figure.measure,
-        figure.currency if figure.measure is Measure.MONEY else None,
-        tuple(sorted(figure.subject)),
-        figure.source,
-        figure.receipt_id,
-    )
+    nearest = _true_value(figure) if figure else None
     value = -claim.size if claim.direction is Direction.DOWN else claim.size
     return CheckedClaim(
         claim.line, claim.text, value, claim.measure, tuple(sorted(claim.subject)), nearest, reason, same
     )
+
+
+def _true_value(figure: Figure) -> TrueValue:
+    currency = figure.currency if figure.measure is Measure.MONEY else None
+    tickers = tuple(sorted(figure.subject))
+    return TrueValue(figure.value, figure.measure, currency, tickers, figure.source, figure.receipt_id)

@@ -56,7 +56,7 @@ def claims_of(passage: Passage, mentions: Sequence[Mention], inherited: Subject)
     subjects = owners(passage.text, [(one.start, one.end) for one in found], mentions, inherited)
     for index, (numeral, subject) in enumerate(zip(found, subjects, strict=True)):
         before, after = _around(text, numeral, heading)
-        measure = numeral.measure or stated_measure(heading or "".join(re.findall(r"\w+_p\w+\W*$", before[-40:])))
+        measure = numeral.measure or stated_measure(heading or "".join(re.findall(r"_p[a-z]+\W*$", before[-12:])))
         relative = measure not in (None, Measure.MONEY)
         worded = wording.direction_of(before, after, carries=relative)
         # "Fell +3%" contradicts itself, and is held to its verb.
@@ -81,16 +81,10 @@ def claims_of(passage: Passage, mentions: Sequence[Mention], inherited: Subject)
 
 
 def _heading_of(passage: Passage) -> str:
-    """What a table says of a cell: its row's label, then its column's."""
-    label = (passage.row or "").partition(" | ")[0]
-    is_value = re.fullmatch(r"values?|figure|now|[A-Z.\d]{2,8}|[数數]值|", passage.column.strip().replace("V", "v", 1))
-    return (
-        f"{passage.column} {label}" if is_value and not _is_label(passage.column) else f"{label} {passage.column}"
-    ).lower()
-
-
-def _is_label(column: str) -> bool:
-    return wording.label_of(column.lower()) is not None
+    """What a table says of a cell. The words that stand last are the ones that label it."""
+    row, column = (passage.row or "").partition(" | ")[0].lower(), passage.column.lower()
+    by_row = wording.label_of(row) or wording.is_count(row, "", whole=True) or wording.is_priced(row)
+    return without_dates_and_ids(f"{column} {row}" if by_row else f"{row} {column}").strip()
 
 
 def _masked(text: str, mentions: Sequence[Mention]) -> str:

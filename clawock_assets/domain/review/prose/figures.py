@@ -52,6 +52,7 @@ class Figure:
     """Whether it has a direction. A price, a volatility or an order's size has none."""
     topics: tuple[Topic, ...] = ()
     receipt_id: str | None = None
+    expression: str = ""
 
 
 def ledger_figures(ledger: FactLedger) -> Iterator[Figure]:
@@ -96,6 +97,7 @@ def receipt_figure(receipt: Receipt, ledger: FactLedger) -> Figure:
         measure=_OF_RECEIPTS.get(receipt.unit, Measure.PLAIN),
         change=not is_level,
         receipt_id=receipt.receipt_id,
+        expression=receipt.expression,
     )
 
 
@@ -118,7 +120,7 @@ def _implied(row: TickerRow, ledger: FactLedger) -> dict[str, float]:
 
 def _owned(at: Figure, ticker: str, ledger: FactLedger) -> Figure:
     row = ledger.tickers.get(ticker)
-    return replace(at, subject=frozenset([ticker]), currency=row and row.currency)
+    return replace(at, subject=frozenset([ticker]), currency=row.currency if row else None)
 
 
 def _walk(node: object, at: Figure, ledger: FactLedger) -> Iterator[Figure]:

@@ -35,7 +35,7 @@ _ACTS = re.compile(
     r"(?:'s)? ?(?:(?:clos|trad|end|finish|gain|dropp|jump|slipp|climb)(?:ed|es)\b|(?:is|was|at|rose|fell|lost)\b|"
     r":? ?[+-]?(?:HK|US)?\$?\d+(?:\.\d|%|\b(?![- ]?[a-z]))|收|[上下]?[涨漲跌]|[现現]价|[报報])"
 )
-_LEGAL_FORM = re.compile(r"(?:,? (?:Inc|Corp|Corporation|Ltd|Limited|Holdings?|Group|Co|plc)\.?|控股|集[团團])+$", re.I)
+_LEGAL_FORM = re.compile(r"(?:,? (?:Inc|Corp(?:oration)?|Ltd|Limited|Holdings?|Group|Co|plc)\.?|控股|集[团團])+$")
 _COMPARED = re.compile(
     r"(?:\b(?:vs\.?|versus|against|than|unlike|like|with|beat\w*|(?:out|under)perform\w*|outpac\w+|lag\w*|trail\w*|"
     r"led|track\w*|ahead of|behind|relative to|compared to)(?: the)?|跑[赢贏输輸]|相[对對比]|[较較]|[强強弱][于於])\s*$",
@@ -43,6 +43,7 @@ _COMPARED = re.compile(
 )
 _OWN_NUMBER = re.compile(r"(?:'s(?: [a-z]+){0,2}|,? which [a-z ]{1,20}| at| up| down|的)?[\s(:]*")
 _BELONGS_TO = re.compile(r"\s+(?:for|in|on)\s+(?:the )?|\s*的\s*")
+_OTHER_CLAUSE = re.compile(r"\b(?:its?|while|whereas|and|but|as|though)\b|[其该該而但]", re.I)
 _LISTED = re.compile(r"\s*(?:,|,? and|&|/|、|和|与|與|及)\s*")
 
 
@@ -90,18 +91,19 @@ class Names:
         return self._by_name.get(name.lower(), NOBODY) | frozenset(next(indexes, ()))
 
     def _ticker(self, symbol: re.Match[str], text: str) -> str | None:
-        ticker, before = ticker_id(symbol["word"] or symbol[0]), text[max(0, symbol.start() - 1) : symbol.start()]
+        ticker, before = ticker_id(symbol["word"] or symbol[0]), text[max(0, symbol.start() - 8) : symbol.start()]
+        opens = not before.strip() or before.endswith("(")
         if symbol["code"] or symbol["cash"]:
             return ticker
         if symbol["number"]:
             # Without its zeros, a Hong Kong code could as well be a price.
-            placed = len(symbol[0]) > 3 and before in ("", "(")
+            placed = len(symbol[0]) > 3 and opens
             return ticker if ticker in self._known and (placed or symbol[0] == ticker) else None
         acts, common = _ACTS.match(text, symbol.end()), _NOT_TICKERS.fullmatch(ticker)
         alone = text.strip(" :\n") == symbol[0]
         if ticker in self._known:
             plainly = symbol[0].isupper() and not common
-            opens = before in ("", "(") or (not common and len(ticker) > 2)
+            opens = opens or (not common and len(ticker) > 2)
             return ticker if plainly or (opens and ticker not in ("A", "I") and (acts or alone)) else None
         return ticker if re.fullmatch("[A-Z]{2,5}", symbol[0]) and not common and (acts or alone) else None
 
@@ -164,7 +166,7 @@ def owners(text: str, spans: Sequence[tuple[int, int]], mentions: Sequence[Menti
             result.append(mentions[at - 1].tickers)
         elif place < 0:
             # "At 120, NVDA is dear" is about NVDA; "It closed at 120 while SPY fell" is not about SPY.
-            leads_in = groups and (not other or len(text[end : groups[0][0].start].split()) < 2)
+            leads_in = groups and not (other and _OTHER_CLAUSE.search(text, 0, groups[0][0].start))
             result.append(subject_among(groups[0]) if leads_in else other)
         elif len(groups[place]) > 1 and places.count(place) == len(groups[place]):
             result.append(groups[place][number - places.index(place)].tickers)  # "respectively"

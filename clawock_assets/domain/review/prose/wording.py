@@ -21,23 +21,32 @@ class Topic:
 
     fields: str
     spoken: str
-    binds: bool = False
-    """Whether a number that it labels must be one of its figures."""
+    functions: str | None = None
+    """If given, a number that it labels must be one of its figures, or from a receipt that calls one of these."""
 
 
 TOPICS = (
-    Topic("rsi", words("rsi", "相[对對][强強]弱指"), binds=True),
-    Topic("zscore", words("z|z[- ]?scores?|sigmas?", "σ|[标標]准分"), binds=True),
-    Topic("volatility", words("vol|volatil\\w+", "波[动動]|波幅"), binds=True),
+    Topic("rsi", words("rsi", "相[对對][强強]弱指"), "rsi"),
+    Topic("zscore", words("z|z[- ]?scores?|sigmas?", "σ|[标標]准分"), "zscore"),
+    Topic("volatility", words("vol|volatil\\w+", "波[动動]|波幅"), "vol|atr"),
     Topic(
         "confidence|probability",
         words("confiden\\w+|conviction|probab\\w+|chance|likel\\w+|odds", "信心|置信|把握|概率|[机機]率"),
-        binds=True,
+        "(?!)",
     ),
     Topic("percentile|rank", words("percentile|rank\\w*", "分位|排名")),
     Topic("breadth", words("breadth|peers|sector|names", "[广廣宽寬]度")),
     Topic("score|reliability|novelty", words("scores?|composite|reliability|novelty", "[得评評]分|可靠|新[颖穎]")),
     Topic("revenue", words("revenues?|sales|top[- ]line|growth", "[营營]收|收入|增[长長速]")),
+    Topic(
+        "residuals?|relative_strength",
+        words(
+            r"peers?|sector|relative|residuals?|momentum|excess|(?:out|under)perform\w*|beat\w*|lag\w*|trail\w*|pp",
+            "同[业業行]|板[块塊]|相[对對]|[残殘]差|[动動]量|超[额額]|跑[赢贏输輸]",
+        ),
+    ),
+    Topic("return", words(r"returns?|returned|\w*(?:day|session|week|month|quarter|year)(?<!today)s?|[dm]", "[日天周月季年]|收益")),
+    Topic("move", words("since|after|move[sd]?|events?|news|headlines?", "以[来來]|[后後]|消息|事件")),
     Topic("insider", words("insiders?", "[内內]部人|高管")),
     Topic("eps", words("eps|earn\\w+|a share|per share", "每股|盈利")),
     Topic("liquidity", words("liquid\\w*|turnover|volume|traded|trades", "成交|流[动動]")),
@@ -56,8 +65,11 @@ TOPICS = (
 )
 # "Closed at" names one figure, so a mean or a trigger of that size must not excuse it.
 CLOSE = Topic(
-    "^price$|close|claim", words("closed(?: (?:up|down|higher|lower))?|last close", "收[于於报報]|收[盘盤市][价價]?")
+    "^price$|close",
+    words("closed(?: (?:up|down|higher|lower))?|(?:last|latest) close", "收[于於报報]|收[盘盤市][价價]?"),
+    "^(?:last|lag|highest|lowest)",
 )
+EARLIER = re.compile(words(r"previous\w*|prior|before|earlier|after|having|had|(?:mon|tues|wednes|thurs|fri)day|_+", "[前昨周週]"))
 
 _FILLER = (
     r"(?:[\s:=~≈(\"']|"
@@ -85,7 +97,7 @@ _NEUTRAL = "|".join(
             r"sell|buy|add|size|tranches?|weight|breadth|up to",
             "[涨漲]跌幅?|盈[亏虧]|止[损損]|收益|回[报報]|[减減加][仓倉持]|[仓倉]位|[占佔]",
         ),
-        *(topic.spoken for topic in TOPICS if topic.binds),
+        *(topic.spoken for topic in TOPICS if topic.functions),
     )
 )
 _SIGNAL = re.compile(
@@ -94,9 +106,9 @@ _SIGNAL = re.compile(
 )
 _SIGNAL_AFTER = re.compile(
     r"\s?(?:(?:daily|weekly|monthly|one-day|unreali[sz]ed|annuali[sz]ed) |的)?(?:"
-    r"(?P<up>(?:higher|above|over cost|gain|rise|rally|jump|increase|advance|profit|upside|premium|ahead)\b|[涨漲升]幅)|"
-    r"(?P<down>(?:lower|below|under|underwater|off|loss|drop|fall|decline|slide|dip|pullback|drawdown|downside|"
-    r"discount|behind)\b|[跌降]幅|回撤|[亏虧])|(?P<either>(?:move|swing|away|gap|from its)\b)|"
+    r"(?P<up>(?:higher|above|over cost|gain|rise|rally|jump|increase|advance|profit|upside|premium|ahead)\b|"
+    r"[涨漲升]幅)|(?P<down>(?:lower|below|under|underwater|off|loss|drop|fall|decline|slide|dip|pullback|drawdown|"
+    r"downside|discount|behind)\b|[跌降]幅|回撤|[亏虧])|(?P<either>(?:move|swing|away|gap|from its)\b)|"
     r"(?P<none>(?:of|confiden\w+|vol\w*|probability|chance|weight|position|tranche|return)\b))"
 )
 _LEVEL = re.compile(
@@ -115,12 +127,14 @@ _COUNT_AFTER = re.compile(
     r"\s?(?:股(?![价價])|手|[个個]|日(?![元内內])|天|周|週|月|年|[号號]|只|隻|次|笔|筆|倍|批|条|條|项|項|家|季|名|小[时時]|分[钟鐘]|交易日))"
 )
 _SUFFIXED = re.compile(r"[a-z_]|-[a-z]{1,3}\b")
-_PLURAL = re.compile(
-    r" (?:[a-z-]+ )?(?!(?:was|has|its|this|thus|plus|less|versus|across)\b)[a-z]{2,}s\b| of (?:the|our|\d)"
+_NOT_NOUNS = (
+    r"(?!(?:[aiw]+s|has|its|this|thus|plus|less|versus|across|and|but|or|[aio][nt]|for|with|when|while|after|before|"
+    r"if|levels?|area|zone|mark|lines?|support|resistance|stops?|targets?|trigger|highs?|lows?|points?|holds)\b)"
 )
+_PLURAL = re.compile(rf" (?:{_NOT_NOUNS}[a-z-]+ )?{_NOT_NOUNS}[a-z]{{2,}}s\b| of (?:the|our|\d|§)| §")
 _COUNT_BEFORE = re.compile(
     words(
-        rf"{_COUNTED}|qty|quantity|size|count|volume|holds?|held|holding|owns?|sell|sold|buy|bought|trim|cut|add|top|"
+        rf"{_COUNTED}|qty|quantity|size|count|volume|hold|holding|owns?|sell|sold|buy|bought|trim|cut|add|top|"
         r"rank(?:ed)?|step|item|section|rule|note|table|figure|page|part|phase|tier|rung|no|number|id|version|window|"
         r"replicate|index_of|#",
         "第|股[数數]|[数數]量|持股|持有|成交量|序[号號]|[买買]入|[卖賣]出",
@@ -132,7 +146,7 @@ _OTHER_RATIO = re.compile(
 )
 _PRICED = re.compile(
     words(
-        r"at|above|below|under|near|clos\w+|price[ds]?|stop|target|trigger|entry|cost|basis|support|resistance|high|"
+        r"at|@|above|below|under|near|clos\w+|price[ds]?|stop|target|trigger|entry|cost|basis|support|resistance|high|"
         r"low|level|invalidation|cash|worth|value|mean|average|[se]?ma\d*|atr|(?:[a-z]+ed|rose|fell|up|down) to",
         "[价價于於报報破穿至]|止[损損]|成本|收[盘盤]?|目[标標]|支[撑撐]|阻力|[现現]金|均[线線]",
     )
@@ -181,7 +195,8 @@ def direction_of(before: str, after: str, *, carries: bool) -> Direction | None:
     if following and (carries or not (level or is_priced(before))) and following.lastgroup != "either":
         return _direction(following)
     last = next(reversed(list(_SIGNAL.finditer(before))), None)
-    if last is None or not (carries or _ADJACENT.match(before, last.end())):
+    apart = following and last and "," in before[last.end() :]
+    if last is None or apart or not (carries or _ADJACENT.match(before, last.end())):
         return Direction.EITHER if following and carries else None
     # What something fell to is a level, but what a loss widened to is still a loss.
     return None if level and "noun" not in (last.lastgroup or "") else _direction(last)
