@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from clawock_assets.cli.context import Json, Workspace, example, open_desk
+from clawock_assets.cli.entry_gate import agenda_lines
 from clawock_assets.cli.output import label_data, print_json, print_table, say, say_wrapped
 from clawock_assets.services import repair as repairs
 from clawock_assets.services.desk import Desk
@@ -65,6 +66,7 @@ def _summary(state: DeskStatus) -> Iterator[tuple[str, str]]:
     if state.stale:
         more = f" and {len(state.stale) - _NAMED} more" * (len(state.stale) > _NAMED)
         yield "Stale", ", ".join(state.stale[:_NAMED]) + more
+    yield from agenda_lines(state.research)
     if days := state.out_of_date:
         span = f"{len(days)} sessions from {days[0]}" if len(days) > 1 else str(days[0])
         yield "Out of date", f"{span}: {', '.join(state.out_of_date_assets)}"

@@ -7,7 +7,9 @@ from datetime import date
 
 from clawock_assets.domain.facts.ledger import Freshness
 from clawock_assets.domain.market.health import TickerHealth, ticker_health
+from clawock_assets.domain.review.entry_gate.agenda import ResearchAgenda
 from clawock_assets.services.desk import Desk
+from clawock_assets.services.entry_gate import research_agenda
 from clawock_assets.services.graph.freshness import out_of_date
 from clawock_assets.services.inbox import waiting_files
 from clawock_assets.services.ledgers import next_plan_date
@@ -31,6 +33,7 @@ class DeskStatus:
     inbox: Mapping[str, int]
     out_of_date: tuple[date, ...]
     out_of_date_assets: tuple[str, ...]
+    research: ResearchAgenda
     journal_torn: bool
     next_plan_date: date
     next: str = ""
@@ -57,6 +60,7 @@ def desk_status(desk: Desk) -> DeskStatus:
         inbox={kind: len(waiting_files(desk, kind)) for kind in (*INBOXES, "queue")},
         out_of_date=tuple(stale.sessions),
         out_of_date_assets=tuple(stale.by_asset),
+        research=research_agenda(view),
         journal_torn=desk.workspace.journal.is_torn(),
         next_plan_date=next_plan_date(view),
     )

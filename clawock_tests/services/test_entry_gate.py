@@ -32,7 +32,13 @@ def sound(names=COMPANY, **changes):
     checks = {name: changes.pop(name, "pass") for name in names}
     vetoes = {name: changes.pop(name, "clear") for name in VETOES}
     quote = {"price": 100, "as_of": "2026-03-13T20:00:00Z"}
-    return {"ticker": "ACME", "checks": checks, "vetoes": vetoes, "evidence": sources("regulator"), "quote": quote} | changes
+    return {
+        "ticker": "ACME",
+        "checks": checks,
+        "vetoes": vetoes,
+        "evidence": sources("regulator"),
+        "quote": quote,
+    } | changes
 
 
 def assess(desk, content):
@@ -87,7 +93,9 @@ def test_a_quote_may_be_a_day_old_and_no_more(desk, as_of, hours, verdict):
     assert (result["quote_age_hours"], result["verdict"], result["quote"]["price"]) == (hours, verdict, 1200.5)
 
 
-@pytest.mark.parametrize(("judged", "research", "departs"), [(None, REJECT, False), (REJECT, REJECT, False), ("pass", PASS, True)])
+@pytest.mark.parametrize(
+    ("judged", "research", "departs"), [(None, REJECT, False), (REJECT, REJECT, False), ("pass", PASS, True)]
+)
 def test_a_judgment_leads_research_but_rewrites_nothing_and_authorises_nothing(desk, judged, research, departs):
     judgment = judged and {"verdict": judged, "rationale": "The board has changed."}
 
@@ -168,7 +176,9 @@ def test_the_file_is_kept_as_it_came_and_the_text_shows_both_verdicts(desk):
 
 def test_status_follows_screens_as_they_age(bench):
     bench.at(NOW).portfolio("2026-03-02", "ACME,1,1,", "BAD,1,1,", "NEW,1,1,")
-    bench.configure("research.toml", "[review_after_days]\npass_to_deep_research = 20\n[reviews]\nforget_unheld_after_days = 30")
+    bench.configure(
+        "research.toml", "[review_after_days]\npass_to_deep_research = 20\n[reviews]\nforget_unheld_after_days = 30"
+    )
     assess(bench, sound(integrity="triggered"))
     assess(bench, sound())
     assess(bench, sound(ticker="BAD", downside="fail", research_judgment={"verdict": "gray", "rationale": "Wait."}))

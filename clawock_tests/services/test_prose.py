@@ -72,12 +72,12 @@ FALSE = [
     ("ACME closed at HK$96.8.", "wrong_currency", 96.8),
     ("OTHER is at 51.25%.", "wrong_unit", -14),
     ("ACME trailed OTHER by 5.7%.", "wrong_unit", -3.2),
-    ("OTHER trailed ACME by 5.7pp.", "another_ticker", None),
+    ("OTHER trailed ACME by 5.7pp.", "another_ticker", 2.85),
     ("ACME rose 60%.", "no_match", 21),
-    ("OTHER is at 100.", "no_match", 51.7625),
+    ("OTHER is at 100.", "another_ticker", 51.7625),
     ("OTHER's RSI is 51.25.", "another_figure", 100),
     ("OTHER's orders rose 14%.", "wrong_direction", -14),
-    ("Cash is $1.3M.", "no_match", 1234567),
+    ("Cash is $1.3M.", "another_figure", 1234567),
     ("ACME is at 123.45.", "receipt_reads_past_date", 101),
     ("ACME is worth $71.25.", "no_match", 80),
     ("ACME: cut below 88.5.", "no_match", 91.5),
@@ -118,7 +118,9 @@ def test_every_figure_that_the_ledger_shows_can_be_quoted_under_its_own_name(des
 @pytest.mark.parametrize(("low", "unmatched"), [(94.4, []), (77.7, ["77.7"])])
 def test_a_given_plan_lends_its_levels_but_only_its_true_claims(desk, low, unmatched):
     claims = [{"ticker": "ACME", "field": "low", "session": "2026-02-02", "value": low}]
-    plan = desk.file("plan.json", {"date": MONDAY, "decisions": [decision("ACME", "cut", 5, below=93.25, claims=claims)]})
+    plan = desk.file(
+        "plan.json", {"date": MONDAY, "decisions": [decision("ACME", "cut", 5, below=93.25, claims=claims)]}
+    )
     journal = (desk.root / "data" / "journal.jsonl").read_bytes()
 
     report = check(desk, f"Cut ACME below 93.25; its low was {low}.", "--plan", plan)

@@ -58,6 +58,10 @@ class Figure:
 def ledger_figures(ledger: FactLedger) -> Iterator[Figure]:
     """Walks whatever the ledger holds, so that a new field needs no change here."""
     yield from _walk(plain(ledger), Figure("ledger"), ledger)
+    for currency, leg in ledger.book.legs.items():
+        if leg.cash and leg.value:
+            share = {"cash_pct": round(float(leg.cash / leg.value * 100), 6)}
+            yield from _walk(share, Figure(f"derived from ledger.book.legs.{currency}"), ledger)
     for ticker, row in ledger.tickers.items():
         yield from _walk(
             _implied(row, ledger), _owned(Figure(f"derived from ledger.tickers.{ticker}"), ticker, ledger), ledger
@@ -109,7 +113,7 @@ def _implied(row: TickerRow, ledger: FactLedger) -> dict[str, float]:
     means = {20: row.technicals.sma_20, 50: row.sma_50, 200: row.sma_200}
     implied = {f"distance_sma_{n}_pct": (price / mean - 1) * 100 for n, mean in means.items() if mean}
     if previous and row.suspected_split != row.last_session:
-        implied |= {"change_pct": (price / previous - 1) * 100, "change": price - previous}
+        implied["change"] = price - previous
     if position and position.cost_basis:
         implied["gain"] = (price - position.cost_basis) * float(position.shares)
     leg = ledger.book.legs.get(row.currency)

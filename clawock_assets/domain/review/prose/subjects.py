@@ -37,8 +37,9 @@ _ACTS = re.compile(
 )
 _LEGAL_FORM = re.compile(r"(?:,? (?:Inc|Corp(?:oration)?|Ltd|Limited|Holdings?|Group|Co|plc)\.?|控股|集[团團])+$")
 _COMPARED = re.compile(
-    r"(?:\b(?:vs\.?|versus|against|than|unlike|like|with|beat\w*|(?:out|under)perform\w*|outpac\w+|lag\w*|trail\w*|"
-    r"led|track\w*|ahead of|behind|relative to|compared to)(?: the)?|跑[赢贏输輸]|相[对對比]|[较較]|[强強弱][于於])\s*$",
+    r"(?:\b(?:vs\.?|versus|against|than|unlike|like|beat\w*|(?:out|under)perform\w*|outpac\w+|lag\w*|trail\w*|led|"
+    r"track\w*|ahead of|behind|relative to|compared (?:to|with))(?: the)?|"
+    r"跑[赢贏输輸]|相[对對比]|[较較]|[强強弱][于於])\s*$",
     re.I,
 )
 _OWN_NUMBER = re.compile(r"(?:'s(?: [a-z]+){0,2}|,? which [a-z ]{1,20}| at| up| down|的)?[\s(:]*")

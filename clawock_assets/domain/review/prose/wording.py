@@ -45,7 +45,10 @@ TOPICS = (
             "同[业業行]|板[块塊]|相[对對]|[残殘]差|[动動]量|超[额額]|跑[赢贏输輸]",
         ),
     ),
-    Topic("return", words(r"returns?|returned|\w*(?:day|session|week|month|quarter|year)(?<!today)s?|[dm]", "[日天周月季年]|收益")),
+    Topic(
+        "return(?!_1_)",
+        words(r"returns?|returned|\w*(?:day|session|week|month|quarter|year)(?<!today)s?|[dm]", "[日天周月季年]|收益"),
+    ),
     Topic("move", words("since|after|move[sd]?|events?|news|headlines?", "以[来來]|[后後]|消息|事件")),
     Topic("insider", words("insiders?", "[内內]部人|高管")),
     Topic("eps", words("eps|earn\\w+|a share|per share", "每股|盈利")),
@@ -69,7 +72,10 @@ CLOSE = Topic(
     words("closed(?: (?:up|down|higher|lower))?|(?:last|latest) close", "收[于於报報]|收[盘盤市][价價]?"),
     "^(?:last|lag|highest|lowest)",
 )
-EARLIER = re.compile(words(r"previous\w*|prior|before|earlier|after|having|had|(?:mon|tues|wednes|thurs|fri)day|_+", "[前昨周週]"))
+_CASH = Topic("cash", words("cash(?: balance)?", "[现現]金"), "(?!)")
+EARLIER = re.compile(
+    words(r"previous\w*|prior|before|earlier|after|having|had|(?:mon|tues|wednes|thurs|fri)day|_+", "[前昨周週]")
+)
 
 _FILLER = (
     r"(?:[\s:=~≈(\"']|"
@@ -152,7 +158,7 @@ _PRICED = re.compile(
     )
     + _FILLER
 )
-_LABELS = {topic: re.compile(rf"{topic.spoken}(?:\d+|_\d+|\s?\(_+\))?{_FILLER}") for topic in (*TOPICS, CLOSE)}
+_LABELS = {topic: re.compile(rf"{topic.spoken}(?:\d+|_\d+|\s?\(_+\))?{_FILLER}") for topic in (CLOSE, _CASH, *TOPICS)}
 _BOUND = re.compile(words("above|below|under|over|than", "[高低大小][于於]|超[过過]|[<>≤≥]") + r"\s*(?:the )?$")
 _OSCILLATOR = re.compile(f"{TOPICS[0].spoken}|{TOPICS[1].spoken}")
 

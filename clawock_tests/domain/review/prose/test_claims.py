@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 from clawock_assets.domain.review.prose.claims import claims_in
 from clawock_assets.domain.review.prose.subjects import Names
 
-NAMES = Names({"NVDA": "NVIDIA Corp", "AAPL": "Apple Inc.", "SPY": None, "00700": "腾讯控股", "09988": None, "MA": None})
+NAMES = Names(
+    {"NVDA": "NVIDIA Corp", "AAPL": "Apple Inc.", "SPY": None, "00700": "腾讯控股", "09988": None, "MA": None}
+)
 
 
 def read(text):
@@ -63,7 +65,11 @@ def test_dates_tickers_windows_ids_and_counts_are_not_claims(text):
         ("$1.2-1.5M, and $118 to 122", "1200000 1500000 118 122", "money"),
         ("现金9万港元，市值1.2亿美元，１２０．５元", "90000 120000000 120.5", "money"),
         ("3-5%, 3%–5%, between 3 and 5 percent, 3,2 %", "3 5 3 5 3 5 3.2", "percent"),
-        ("three percent, twenty-five per cent, 百分之3.2, 百分之十二点五, ３％, 涨3个点", "3 25 3.2 12.5 3 3", "percent"),
+        (
+            "three percent, twenty-five per cent, 百分之3.2, 百分之十二点五, ３％, 涨3个点",
+            "3 25 3.2 12.5 3 3",
+            "percent",
+        ),
         ("1.5pp, 2 percentage points, 3个百分点", "1.5 2 3", "percentage_points"),
         ("25bp, 30 bps, 40 basis points, 50个基点", "25 30 40 50", "basis_points"),
         ("| T | Gain (%) |\n|---|---|\n| NVDA | 12 |", "12", "percent"),
@@ -131,7 +137,11 @@ def test_lines_are_counted_through_wraps_fences_and_tables():
 
 
 @settings(max_examples=150)
-@given(st.lists(st.sampled_from([*"019.,%$-+|#\n (İ:十M", "NVDA", "百分之", " to ", "HK", "点", "٣", "|-|\n"]), max_size=25))
+@given(
+    st.lists(
+        st.sampled_from([*"019.,%$-+|#\n (İ:十M", "NVDA", "百分之", " to ", "HK", "点", "٣", "|-|\n"]), max_size=25
+    )
+)
 def test_any_text_can_be_read_and_an_invented_price_after_it_is_still_found(parts):
     claims = read("".join(parts) + "\n\nNVDA closed at $987.65.")
 
