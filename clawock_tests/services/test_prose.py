@@ -129,6 +129,18 @@ def test_a_given_plan_lends_its_levels_but_only_its_true_claims(desk, low, unmat
     assert (desk.root / "data" / "journal.jsonl").read_bytes() == journal
 
 
+def test_a_breach_may_be_quoted_but_its_limit_excuses_no_move(bench):
+    bench.bars("ACME", "2026-03-12", [86, 85])
+    bench.portfolio("2026-03-03", "ACME,10,100,", "CASH:USD,150,,")
+    bench.configure("risk.toml", "[caps]\nsingle_name = 0.4")
+    true = "ACME is 15% below cost, past the -10% hard stop. It is 85% of the book, and the cap is 40%."
+    false = "ACME fell 10% today, through its stop. It rose 40%. It returned 10%. It is at $0.40."
+
+    found = check(bench, f"{true}\n\n{false}")["unmatched"]
+
+    assert [(one["line"], one["claim"]) for one in found] == [(3, "10%"), (3, "40%"), (3, "10%"), (3, "$0.40")]
+
+
 def test_a_receipt_on_bars_that_were_corrected_excuses_nothing(bench):
     bench.bars("ACME", "2026-03-11", [90, 100, 104])
     bench.tool("compute", expression='sma(close("ACME"), 3)', as_of="2026-03-13")

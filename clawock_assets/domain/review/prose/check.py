@@ -11,7 +11,7 @@ from enum import StrEnum
 from clawock_assets.domain.review.prose.claims import Claim
 from clawock_assets.domain.review.prose.figures import Figure
 from clawock_assets.domain.review.prose.numerals import Measure
-from clawock_assets.domain.review.prose.wording import CLOSE, EARLIER, Direction, words
+from clawock_assets.domain.review.prose.wording import CLOSE, EARLIER, LIMIT, Direction, words
 
 _FINEST_STEP = Decimal("0.000001")
 """Ledgers and receipts keep six decimals."""
@@ -94,7 +94,7 @@ class Truths:
         near = (
             f for pool, at in zip(pools, places, strict=True) for f in pool[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
         )
-        for figure in sorted(near, key=lambda figure: abs(_size(figure) - size)):
+        for figure in sorted(near, key=lambda figure: abs(_size(figure) - size) / (_size(figure) + size or 1)):
             # A rise that was really a fall is best answered with that fall.
             excused = {Reason.WRONG_CURRENCY, *[Reason.WRONG_DIRECTION] * figure.change}
             if all(fault in excused for fault in _faults(claim, figure)) and not self._receipt_faults(figure):
@@ -148,6 +148,8 @@ def _same_topic(claim: Claim, figure: Figure) -> bool:
         return EARLIER.search(claim.context) is not None  # Or a stale price would pass for the latest.
     if label and label.functions:
         return re.search(words(label.fields + "s?"), figure.field) is not None
+    if LIMIT in figure.topics:
+        return _is_named(figure, claim.clause)  # Nearly every sentence about a price has a stop somewhere in it.
     about_the_book = not (claim.subject or figure.subject) and figure.measure is Measure.MONEY
     return about_the_book or not figure.topics or _is_named(figure, claim.context)
 
@@ -155,10 +157,11 @@ def _same_topic(claim: Claim, figure: Figure) -> bool:
 def _same_direction(claim: Claim, figure: Figure) -> bool:
     if not figure.value:
         return True
+    if LIMIT in figure.topics and figure.measure is Measure.PERCENT:
+        return claim.direction is not Direction.UP  # A stop of 10% is also one of -10%, and one 10% below cost.
     if claim.direction is None or claim.signed or figure.change:
         return claim.direction is Direction.EITHER or (figure.value < 0) == (claim.direction is Direction.DOWN)
-    # "A stop 10% below cost" gives a limit its side. No other level or size can be a rise or a fall.
-    return figure.measure is not Measure.MONEY and any("limit" in topic.fields for topic in figure.topics)
+    return False  # A level or a size cannot be a rise or a fall.
 
 
 def _checked(

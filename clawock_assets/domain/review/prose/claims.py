@@ -19,6 +19,7 @@ from clawock_assets.domain.review.prose.wording import Direction, Topic
 
 _REACH = 120
 """How many characters to either side can bear on a number."""
+_NAMED_AFTER = re.compile(r"^\s?(?:(?:hard|single.name|loss) )?(?:[a-zσ-]+|[一-鿿]{1,4})")
 _SIGNS = {"+": Direction.UP, "-": Direction.DOWN, "±": Direction.EITHER}
 
 
@@ -54,6 +55,7 @@ def claims_of(passage: Passage, mentions: Sequence[Mention], inherited: Subject)
     heading, text = _heading_of(passage), _masked(passage.text, mentions)
     found = [one for one in numerals(text) if _is_claim(one, *_around(text, one, heading))]
     subjects = owners(passage.text, [(one.start, one.end) for one in found], mentions, inherited)
+    lead = ""
     for index, (numeral, subject) in enumerate(zip(found, subjects, strict=True)):
         before, after = _around(text, numeral, heading)
         measure = numeral.measure or stated_measure(heading or "".join(re.findall(r"_p[a-z]+\W*$", before[-12:])))
@@ -61,8 +63,8 @@ def claims_of(passage: Passage, mentions: Sequence[Mention], inherited: Subject)
         worded = wording.direction_of(before, after, carries=relative)
         # "Fell +3%" contradicts itself, and is held to its verb.
         signed = bool(numeral.sign) and not (numeral.sign == "+" and worded is Direction.DOWN)
-        opens = index == 0 or (found[index - 1].range_end is not None)
-        lead = before if opens else before[max(0, len(before) - numeral.start + found[index - 1].end) :]
+        between = text[found[index - 1].end : numeral.start][-_REACH:] if index else before
+        lead = lead if index and wording.continues(between) else between
         label = wording.label_of(before)
         yield Claim(
             line=passage.line_at(numeral.start),
@@ -75,7 +77,7 @@ def claims_of(passage: Passage, mentions: Sequence[Mention], inherited: Subject)
             signed=signed,
             subject=subject,
             label=None if label is wording.CLOSE and (relative or worded) else label,
-            clause=lead + " " + "".join(re.findall(r"^\s?[a-zσ-]+", after)),
+            clause=lead + " " + "".join(_NAMED_AFTER.findall(after)),
             context=f"{before} {after}",
         )
 
@@ -83,7 +85,7 @@ def claims_of(passage: Passage, mentions: Sequence[Mention], inherited: Subject)
 def _heading_of(passage: Passage) -> str:
     """What a table says of a cell. The words that stand last are the ones that label it."""
     row, column = (passage.row or "").partition(" | ")[0].lower(), passage.column.lower()
-    by_row = wording.label_of(row) or wording.is_count(row, "", whole=True) or wording.is_priced(row)
+    by_row = wording.label_of(row) or wording.is_count(f"{row} ", "", whole=True) or wording.is_priced(row)
     return without_dates_and_ids(f"{column} {row}" if by_row else f"{row} {column}").strip()
 
 

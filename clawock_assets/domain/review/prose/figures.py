@@ -16,7 +16,7 @@ from clawock_assets.domain.review.prose.claims import claims_of
 from clawock_assets.domain.review.prose.numerals import Measure
 from clawock_assets.domain.review.prose.passages import Passage
 from clawock_assets.domain.review.prose.subjects import NOBODY, Subject
-from clawock_assets.domain.review.prose.wording import TOPICS, Direction, Topic, words
+from clawock_assets.domain.review.prose.wording import LIMIT, TOPICS, Direction, Topic, words
 
 # The first that a field's name fits gives its measures, each with the factor that leads to it. Any other is money.
 _MEASURES: Mapping[str, tuple[tuple[Measure, int], ...]] = {
@@ -25,16 +25,16 @@ _MEASURES: Mapping[str, tuple[tuple[Measure, int], ...]] = {
     "bp$": ((Measure.BASIS_POINTS, 1),),
     # These are differences of percentages under names that do not say so, and a reader may take them for either.
     "residuals?|relative_strength": ((Measure.POINTS, 1), (Measure.PERCENT, 1)),
-    "confidences?|probability|percentile|rank|breadth|weight|fraction|resilience|reliability|novelty": (
+    "caps|confidences?|probability|percentile|rank|breadth|weight|fraction|resilience|reliability|novelty": (
         (Measure.PLAIN, 1),
         (Measure.PERCENT, 100),
     ),
-    "rsi|z?score|beta|correlation|multiple|multiplier|atrs": ((Measure.PLAIN, 1),),
-    "shares|lots?|sessions|days|hours|count|tranches|number|index|version|direction|volume": (),
+    "rsi|z?score|quality|beta|correlation|multiple|multiplier|atrs": ((Measure.PLAIN, 1),),
+    "shares|lots?|sessions|days|hours|count|samples|tranches|number|index|version|direction|volume": (),
+    # A breach's unit depends on its kind. Its message states the same numbers, with their units.
+    "^observed$|^limit$": (),
 }
-_CHANGES = re.compile(
-    words("return|gain|loss|change|move|growth|residuals?|strength|drawdown|distance|flow|eps|observed")
-)
+_CHANGES = re.compile(words("return|gain|loss|change|move|growth|residuals?|strength|drawdown|distance|flow|eps"))
 _QUOTED = ("title", "message", "reason")
 _OF_RECEIPTS = {Unit.PRICE: Measure.MONEY, Unit.PERCENT: Measure.PERCENT, Unit.PP: Measure.POINTS}
 
@@ -151,14 +151,14 @@ def _entered(at: Figure, key: str, ledger: FactLedger) -> Figure:
     if key in ledger.book.legs:
         return replace(at, source=source, currency=key)
     # Under these, a key says only which one it is.
-    return replace(at, source=source, field=f"{at.field}.{key}" if at.field in ("residuals", "legs") else key)
+    return replace(at, source=source, field=f"{at.field}.{key}" if at.field in ("residuals", "legs", "caps") else key)
 
 
 @cache
 def _nature(field: str) -> tuple[tuple[tuple[Measure, int], ...], bool, tuple[Topic, ...]]:
     measures = next((m for names, m in _MEASURES.items() if re.search(words(names), field)), ((Measure.MONEY, 1),))
     topics = tuple(topic for topic in TOPICS if re.search(words(topic.fields), field))
-    return measures, _CHANGES.search(field) is not None, topics
+    return measures, _CHANGES.search(field) is not None and LIMIT not in topics, (LIMIT,) if LIMIT in topics else topics
 
 
 def _quoted(text: str, at: Figure) -> Iterator[Figure]:
@@ -168,8 +168,9 @@ def _quoted(text: str, at: Figure) -> Iterator[Figure]:
             yield replace(
                 at,
                 field=at.field if claim.measure is Measure.MONEY else "",
-                value=-claim.size if claim.direction is Direction.DOWN else claim.size,
+                value=-claim.size if claim.direction is Direction.DOWN and claim.label is not LIMIT else claim.size,
                 measure=claim.measure,
-                change=claim.direction is not None,
+                change=claim.direction is not None and claim.label is not LIMIT,
+                topics=(claim.label,) if claim.label in TOPICS else (),
                 currency=claim.currencies[0] if len(claim.currencies) == 1 else at.currency,
             )

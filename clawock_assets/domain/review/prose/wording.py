@@ -25,6 +25,10 @@ class Topic:
     """If given, a number that it labels must be one of its figures, or from a receipt that calls one of these."""
 
 
+LIMIT = Topic(
+    "limit|threshold|caps?|stop_pct",
+    words("stops?|limits?|caps?|threshold|line|breach\\w*", "止[损損蚀]|[上下]限|[阈閾]值"),
+)
 TOPICS = (
     Topic("rsi", words("rsi", "相[对對][强強]弱指"), "rsi"),
     Topic("zscore", words("z|z[- ]?scores?|sigmas?", "σ|[标標]准分"), "zscore"),
@@ -59,12 +63,12 @@ TOPICS = (
     Topic("weight", words("weigh\\w+|book|portfolio|allocation|exposure|position", "[仓倉]位|[占佔]|[权權]重")),
     Topic(
         "cash|legs",
-        words("cash|book|portfolio|account|total|equity|funds|available|spend", "[现現资資]金|[总總账賬]|[组組]合"),
+        words(
+            "cash|book|portfolio|account|total|equity|funds|available|spend|we have|dry powder|buying power",
+            "[现現资資]金|[总總账賬]|[组組]合",
+        ),
     ),
-    Topic(
-        "limit|threshold|caps?|stop_pct",
-        words("stops?|limits?|caps?|threshold|line|breach\\w*", "止[损損蚀]|[上下]限|[阈閾]值"),
-    ),
+    LIMIT,
 )
 # "Closed at" names one figure, so a mean or a trigger of that size must not excuse it.
 CLOSE = Topic(
@@ -115,7 +119,8 @@ _SIGNAL_AFTER = re.compile(
     r"(?P<up>(?:higher|above|over cost|gain|rise|rally|jump|increase|advance|profit|upside|premium|ahead)\b|"
     r"[涨漲升]幅)|(?P<down>(?:lower|below|under|underwater|off|loss|drop|fall|decline|slide|dip|pullback|drawdown|"
     r"downside|discount|behind)\b|[跌降]幅|回撤|[亏虧])|(?P<either>(?:move|swing|away|gap|from its)\b)|"
-    r"(?P<none>(?:of|confiden\w+|vol\w*|probability|chance|weight|position|tranche|return)\b))"
+    r"(?P<none>(?:of|(?:hard[- ])?stop|cap|limit|confiden\w+|vol\w*|probability|chance|"
+    r"weight|position|tranche|return)\b))"
 )
 _LEVEL = re.compile(
     words("to|at|from|near|above|below|under|over|through|towards?|between", "[至到于於报報破穿从從由]")
@@ -145,7 +150,7 @@ _COUNT_BEFORE = re.compile(
         r"replicate|index_of|#",
         "第|股[数數]|[数數]量|持股|持有|成交量|序[号號]|[买買]入|[卖賣]出",
     )
-    + r"[\s:=.\"']*(?:(?:of|is|was) )?$"
+    + r"[\s:=.\"']*(?:(?:of|is|was|all|held|another) )?(?:(?:the|our) )?$"
 )
 _OTHER_RATIO = re.compile(
     words("p/?e|p/b|beta|correlation|ratio|adx|macd|sharpe|hurst|volume", "市盈率|成交量") + _FILLER
@@ -160,6 +165,7 @@ _PRICED = re.compile(
 )
 _LABELS = {topic: re.compile(rf"{topic.spoken}(?:\d+|_\d+|\s?\(_+\))?{_FILLER}") for topic in (CLOSE, _CASH, *TOPICS)}
 _BOUND = re.compile(words("above|below|under|over|than", "[高低大小][于於]|超[过過]|[<>≤≥]") + r"\s*(?:the )?$")
+_CONTINUES = re.compile(r"(?:[\s,(/§~–-]|to|from|vs\.?|versus|against|up|down|[、至到]|[升降])+")
 _OSCILLATOR = re.compile(f"{TOPICS[0].spoken}|{TOPICS[1].spoken}")
 
 
@@ -181,6 +187,11 @@ def is_threshold(before: str) -> bool:
     """As in "RSI is below 70", which quotes a convention and no measurement."""
     last = max((found.end() for found in _OSCILLATOR.finditer(before)), default=None)
     return last is not None and bool(_BOUND.search(before)) and not re.search(r"price|clos|stock|[价價]", before[last:])
+
+
+def continues(between: str) -> bool:
+    """Whether the words between two numbers leave them under one label: "RSI eased from 51 to 49"."""
+    return _CONTINUES.fullmatch(between) is not None
 
 
 def is_priced(before: str) -> bool:
