@@ -32,7 +32,6 @@ _COMMANDS_IN = {
     "evaluate": ("evaluate-methods",),
     "prose": ("check-prose",),
     "entry_gate": ("entry-gate",),
-    "results": ("calls", "shadow", "evaluate-methods"),
 }
 
 

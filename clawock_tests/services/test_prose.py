@@ -62,6 +62,8 @@ FALSE = [
     ("ACME closed at 99.2.", "another_figure", 96.8),
     ("ACME closed at 91.5.", "another_figure", 96.8),
     ("ACME fell 3.3%.", "no_match", -3.2),
+    ("ACME's 50-day mean is 99.84.", "another_figure", 100),
+    ("ACME fell 3.2% over 63 sessions.", "wrong_unit", 21),
     ("ACME is up 3.2%.", "wrong_direction", -3.2),
     ("ACME returned 3.2%.", "wrong_direction", -3.2),
     ("ACME: +3.2%.", "wrong_direction", -3.2),
@@ -165,10 +167,11 @@ def test_the_text_report_names_the_source_and_warns_of_numbers_that_name_nobody(
         (" \n", None, "is empty"),
         ("x" * 200_001, None, "limit of 200,000 bytes"),
         ("1.5%\n\n" * 5001, None, "limit of 5,000 numbers"),
+        (">" * 150 + " $987", None, "nested too deeply"),
         ("Fine.", "{", "is not a plan"),
         ("Fine.", json.dumps({"date": "2026-03-17", "decisions": []}), "is a plan for 2026-03-17"),
     ],
-    ids=["empty", "bytes", "numbers", "broken plan", "other date"],
+    ids=["empty", "bytes", "numbers", "nesting", "broken plan", "other date"],
 )
 def test_bad_input_is_refused_with_its_cause(desk, text, plan, cause):
     flags = ("--plan", desk.file("plan.json", plan)) if plan else ()

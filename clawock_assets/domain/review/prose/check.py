@@ -141,7 +141,9 @@ def _is_named(figure: Figure, text: str) -> bool:
 
 
 def _same_topic(claim: Claim, figure: Figure) -> bool:
-    label = claim.label
+    label, windowed = claim.label, re.match(r"(?:return|sma)_(\d+)", figure.field)
+    if claim.window and windowed and int(windowed[1]) != claim.window:
+        return False
     if label and label.functions and figure.expression:
         return re.search(label.functions, figure.expression) is not None
     if label is CLOSE and figure.field == "previous_close":

@@ -37,6 +37,7 @@ class Claim:
     """Whether the direction is a sign, and not a word."""
     subject: Subject
     label: Topic | None
+    window: int | None
     clause: str
     """The words between it and the numbers to either side, in lower case."""
     context: str
@@ -77,6 +78,7 @@ def claims_of(passage: Passage, mentions: Sequence[Mention], inherited: Subject)
             signed=signed,
             subject=subject,
             label=None if label is wording.CLOSE and (relative or worded) else label,
+            window=wording.window_of(before, after),
             clause=lead + " " + "".join(_NAMED_AFTER.findall(after)),
             context=f"{before} {after}",
         )

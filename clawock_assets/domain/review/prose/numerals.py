@@ -68,7 +68,8 @@ _NOT_FIGURES = re.compile(
         (
             r"https?://[!-~]+|\[\^?\d{1,3}\]|#\d+",
             r"(?<![\w-])[A-Za-z]{2,12}-(?=[0-9a-f]{0,63}[a-f])[0-9a-f]{6,64}\b|\b(?=\d*[a-f])[0-9a-f]{12,64}\b",
-            r"\b(?!(?:up|down|sub|mid|near|plus|minus)-)[a-z][a-z_]{0,30}(?:-[a-z]{1,20})*(?:-\d+)+" + _WHOLE,
+            r"\b(?!(?:up|down|sub|mid|near|plus|minus|high|low|close|stop|price)-)[a-z][a-z_]{0,30}(?:-[a-z]{1,20})*(?:-\d+)+"
+            + _WHOLE,
             r"(?<![A-Za-z])(?:[Tt][+-]\d\d?|(?:UTC|GMT) ?[+-]\d\d?|COVID-19|Form \d+|v\d+(?:\.\d+)+)",
             r"(?<![A-Za-z])(?i:[se]?ma|rsi|atr|adx|macd|vol|z|z-?score|beta|boll)(?: ?\([\d, ]{1,12}\)|-\d+"
             + rf"{_WHOLE}| \d{{1,3}}(?=:| (?:is|at|of|was)\b))",
@@ -119,7 +120,11 @@ def without_dates_and_ids(text: str) -> str:
 
 
 def numerals(text: str) -> list[Numeral]:
-    written = (_numeral(found) for found in _NUMERAL.finditer(text) if len(found["digits"]) <= _LONGEST)
+    written = (
+        _numeral(found)
+        for found in _NUMERAL.finditer(text)
+        if found["digits"].find(".", 0, _LONGEST) >= 0 or len(found["digits"]) <= _LONGEST
+    )
     found = sorted((*written, *_spelled(text)), key=lambda numeral: numeral.start)
     for index in reversed(range(len(found) - 1)):
         found[index : index + 2] = _as_range(text, found[index], found[index + 1])

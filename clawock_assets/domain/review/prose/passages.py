@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from clawock_assets.domain.core.errors import InputError
+
 # Not NFKC: that would turn the Chinese comma between two numbers into a thousands mark.
 _PLAIN = str.maketrans(
     "０１２３４５６７８９％．＋－−﹣‑＄￥（）：／～〜’\u3000\t",
@@ -51,6 +53,8 @@ def passages(text: str) -> Iterator[Passage]:
     table: list[Token] = []
     for before, token in zip([None, *tokens], tokens, strict=False):
         line = token.map[0] + 1 if token.map else 0
+        if token.level >= _DEEPEST - 1:  # The parser would drop what lies deeper, unread.
+            raise InputError(f"Line {line}: lists or quotes are nested too deeply to read. Flatten them.")
         depth += token.nesting * token.type.startswith("list_item")
         if table or token.type == "table_open":
             table.append(token)

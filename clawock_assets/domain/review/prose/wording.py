@@ -96,7 +96,8 @@ _UP = words(
 _DOWN = words(
     r"down|fell|fall\w*|drop\w*|declin\w+|lost|los(?:es?|ing)|slid\w*|slip\w*|sank|sunk|sink\w*|shed\w*|slump\w*|"
     r"plung\w+|tumbl\w+|dip\w*|retreat\w*|eased|shr[aui]nk|decreas\w+|lower|lag\w*|trail\w*|underperform\w*|behind|"
-    r"off|minus|negative|pull(?:ed )?back|gave (?:up|back)|crash\w*|(?:net|insiders?) (?:selling|sales|sold)",
+    r"weaken\w*|soften\w*|off|minus|negative|pull(?:ed )?back|gave (?:up|back)|crash\w*|(?:net|"
+    r"insiders?) (?:selling|sales|sold)",
     "[跌挫▼↓📉]|下[降滑]|回[落调調]|走低|低[于於]|跑[输輸]|[减減]少|[净淨][卖賣]出",
 )
 _EITHER = words("mov(?:e[sd]?|ing)|swings?|swung|away|within|gap|distance", "[变變][动動]|距[离離]?")
@@ -118,7 +119,8 @@ _SIGNAL_AFTER = re.compile(
     r"\s?(?:(?:daily|weekly|monthly|one-day|unreali[sz]ed|annuali[sz]ed) |的)?(?:"
     r"(?P<up>(?:higher|above|over cost|gain|rise|rally|jump|increase|advance|profit|upside|premium|ahead)\b|"
     r"[涨漲升]幅)|(?P<down>(?:lower|below|under|underwater|off|loss|drop|fall|decline|slide|dip|pullback|drawdown|"
-    r"downside|discount|behind)\b|[跌降]幅|回撤|[亏虧])|(?P<either>(?:move|swing|away|gap|from its)\b)|"
+    r"downside|discount|behind|weaker|in the red)\b|[跌降]幅|回撤|[亏虧])|(?P<either>(?:move|swing|"
+    r"away|gap|from its)\b)|"
     r"(?P<none>(?:of|(?:hard[- ])?stop|cap|limit|confiden\w+|vol\w*|probability|chance|"
     r"weight|position|tranche|return)\b))"
 )
@@ -130,17 +132,19 @@ _ADJACENT = re.compile(_FILLER)
 
 _COUNTED = (
     r"(?:shares?|sh|shs|lots?|sessions?|days?|weeks?|months?|quarters?|years?|hours?|minutes?|bars?|periods?|names?|"
-    r"tickers?|stocks?|holdings?|positions?|tranches?|times|units?|contracts?|events?|trades?|orders?|decisions?)"
+    r"tickers?|stocks|holdings?|positions?|tranches?|times|units?|contracts?|events?|trades?|orders?|decisions?)"
 )
 _COUNT_AFTER = re.compile(
-    rf"(?:(?:[-/,]|-?,? (?:and|or|to)|-?,) ?\d{{1,3}})*(?:[\s-]?(?:(?:trading|more|board|straight|consecutive|§+)\s)?"
+    rf"(?:(?:[-/]|-?,? (?:and|or|to)|-?,) ?\d{{1,3}}){{0,5}}(?:[\s-]?(?:(?:trading|more|board|"
+    rf"straight|consecutive|§+)\s)?"
     rf"{_COUNTED}\b|\s?(?:x|×|σ|sigmas?|atrs?|standard deviations?)(?![a-z])(?! (?:is|of|at)\b)|"
-    r"\s?(?:股(?![价價])|手|[个個]|日(?![元内內])|天|周|週|月|年|[号號]|只|隻|次|笔|筆|倍|批|条|條|项|項|家|季|名|小[时時]|分[钟鐘]|交易日))"
+    r"\s?(?:股(?![价價])|手|[个個]|日(?![元内內])|天|周|週|月|年|[号號]|只|隻|次|笔|筆|倍|批|条|條|项|項|家|季|名|小[时時]|分[钟鐘]|"
+    r"交易日))"
 )
 _SUFFIXED = re.compile(r"[a-z_]|-[a-z]{1,3}\b")
 _NOT_NOUNS = (
     r"(?!(?:[aiw]+s|has|its|this|thus|plus|less|versus|across|and|but|or|[aio][nt]|for|with|when|while|after|before|"
-    r"if|levels?|area|zone|mark|lines?|support|resistance|stops?|targets?|trigger|highs?|lows?|points?|holds)\b)"
+    r"if|points|levels?|area|zone|mark|lines?|support|resistance|stops?|targets?|trigger|highs?|lows?|holds)\b)"
 )
 _PLURAL = re.compile(rf" (?:{_NOT_NOUNS}[a-z-]+ )?{_NOT_NOUNS}[a-z]{{2,}}s\b| of (?:the|our|\d|§)| §")
 _COUNT_BEFORE = re.compile(
@@ -166,6 +170,12 @@ _PRICED = re.compile(
 _LABELS = {topic: re.compile(rf"{topic.spoken}(?:\d+|_\d+|\s?\(_+\))?{_FILLER}") for topic in (CLOSE, _CASH, *TOPICS)}
 _BOUND = re.compile(words("above|below|under|over|than", "[高低大小][于於]|超[过過]|[<>≤≥]") + r"\s*(?:the )?$")
 _CONTINUES = re.compile(r"(?:[\s,(/§~–-]|to|from|vs\.?|versus|against|up|down|[、至到]|[升降])+")
+_SPAN = r"(?<![\d.])(\d{1,3})[- ]?(?:trading )?(?:days?|sessions?|d|[个個]?交易日|[日天])"
+_WINDOW_BEFORE = re.compile(
+    rf"(?:{_SPAN}(?: ?(?:simple|moving|return|gain|loss|change|mean|average|s?ma|均[线線]|累[计計]|[上下]?[涨漲跌]))*"
+    rf"|(?<![a-z])(?:s?ma|return)_?(\d{{1,3}})(?:_pct)?){_FILLER}"
+)
+_WINDOW_AFTER = re.compile(rf" (?:(?:over|in) (?:the )?(?:last |past )?{_SPAN}\b|today|yesterday|on the day)")
 _OSCILLATOR = re.compile(f"{TOPICS[0].spoken}|{TOPICS[1].spoken}")
 
 
@@ -192,6 +202,13 @@ def is_threshold(before: str) -> bool:
 def continues(between: str) -> bool:
     """Whether the words between two numbers leave them under one label: "RSI eased from 51 to 49"."""
     return _CONTINUES.fullmatch(between) is not None
+
+
+def window_of(before: str, after: str) -> int | None:
+    """The number of sessions that the words beside a number give it: "its 50-day mean of", "over 20 sessions"."""
+    if found := _WINDOW_BEFORE.search(before[-48:]):
+        return int(found[1] or found[2])
+    return int(found[1] or 1) if (found := _WINDOW_AFTER.match(after)) else None
 
 
 def is_priced(before: str) -> bool:

@@ -52,6 +52,8 @@ def test_dates_tickers_windows_ids_and_counts_are_not_claims(text):
         ("Stop 110 holds.", "110", None),
         ("Sell 100 shares at 120 as volume fades.", "120", None),
         ("Sell 100 @ 120.", "120", None),
+        ("NVDA touched 131 points", "131", None),
+        ("Levels: " + "11, " * 40 + "11", "11 " * 41, None),
         ("The 120 level matters.", "120", None),
         ("MA200 118.5, MA50: 121", "118.5 121", None),
         ("NVDA closed at 120, 3 days after earnings.", "120", None),
