@@ -13,7 +13,8 @@ from clawock_assets.cli.context import Json, Workspace, example
 from clawock_assets.cli.graph import run_graph
 from clawock_assets.cli.output import label_data, print_json, progress, say, say_wrapped, warn
 from clawock_assets.cli.result_tables import print_books, print_scorecard
-from clawock_assets.cli.results import named_books
+from clawock_assets.cli.results import named_books, named_verdicts
+from clawock_assets.cli.verdicts import print_verdicts
 from clawock_assets.domain.core.errors import RefusalError
 from clawock_assets.services import results
 from clawock_assets.services.demo.desk import Demo, build_demo
@@ -61,8 +62,10 @@ def demo(
         return
     label_data(built.desk)
     say(f"{len(view.data.instruments)} instruments, {len(built.sessions)} sessions, {len(view.log.proposals)} plans.")
-    print_books(named_books(view))
+    named = named_books(view)
+    print_books(named)
     print_scorecard(results.score(view))
+    print_verdicts(named_verdicts(view, named))
     if built.desk.synthetic:
         say_wrapped("These synthetic prices are random walks, so any edge that a method shows here is luck.")
     _say_what_next(built, root)

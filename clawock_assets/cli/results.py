@@ -8,10 +8,12 @@ import typer
 from clawock_assets.cli.context import AsOf, Json, Workspace, example, open_desk
 from clawock_assets.cli.output import label_data, print_json, say
 from clawock_assets.cli.result_tables import print_books, print_calls, replicate_name
+from clawock_assets.cli.verdicts import print_verdicts
 from clawock_assets.domain.book.shadow import ShadowBook
+from clawock_assets.domain.evaluation.holding import HoldingVerdict
 from clawock_assets.domain.market.tickers import ticker_id
-from clawock_assets.domain.proposals.records import DEFAULT_REPLICATE
-from clawock_assets.services import results
+from clawock_assets.domain.proposals.records import DEFAULT_REPLICATE, BookKey
+from clawock_assets.services import holding, results
 from clawock_assets.services.view import DeskView
 
 app = typer.Typer()
@@ -61,22 +63,34 @@ def shadow(
     view = DeskView(open_desk(context, workspace), as_of)
     key = results.book_key_matching(view, method, replicate) if method else None
     if as_json:
-        print_json(results.shadow_document(view, key), synthetic=view.desk.synthetic)
+        print_json(holding.shadow_document(view, key), synthetic=view.desk.synthetic)
         return
     label_data(view.desk)
     if named := named_books(view, key):
         print_books(named)
         say(f"Evidence: {' + '.join(results.evidence_in(view, key)) or 'no filed calls'}. {results.COST_NOTE}")
+        print_verdicts(named_verdicts(view, named, key))
     else:
         say(NOTHING_YET)
 
 
-def named_books(view: DeskView, only: tuple[str, str] | None = None) -> dict[str, Mapping[str, ShadowBook]]:
-    named: dict[str, Mapping[str, ShadowBook]] = {}
+def named_books(view: DeskView, only: BookKey | None = None) -> dict[str, Mapping[str, ShadowBook]]:
+    return {name: books for name, key in _named_keys(view, only).items() if (books := results.books(view, key))}
+
+
+def named_verdicts(
+    view: DeskView, named: Mapping[str, Mapping[str, ShadowBook]], only: BookKey | None = None
+) -> dict[str, Mapping[str, HoldingVerdict]]:
+    keys = _named_keys(view, only)
+    return {name: holding.verdicts(view, keys[name], books) for name, books in named.items()}
+
+
+def _named_keys(view: DeskView, only: BookKey | None) -> dict[str, BookKey | None]:
+    keys: dict[str, BookKey | None] = {}
     for key, author in results.authors(view).items():
         name = replicate_name(author)
         if only in (None, key):
-            named[f"{name} ({author.method_version[:10]})" if name in named else name] = results.books(view, key)
-    if only is None and len(named) != 1 and (together := results.books(view)):
-        named["All calls together"] = together
-    return named
+            keys[f"{name} ({author.method_version[:10]})" if name in keys else name] = key
+    if only is None and len(keys) != 1:
+        keys["All calls together"] = None
+    return keys

@@ -7,6 +7,7 @@ from typing import Any
 
 from clawock_assets.domain.book.outcomes import HORIZONS, Outcome
 from clawock_assets.domain.book.shadow import ShadowBook, shadow_books
+from clawock_assets.domain.book.simulation import Opening
 from clawock_assets.domain.core.arrays import known
 from clawock_assets.domain.core.digests import plain
 from clawock_assets.domain.core.errors import RefusalError, quoted
@@ -53,15 +54,20 @@ def last_sessions(view: DeskView) -> dict[str, date]:
     return {market: last for market in view.data.markets if (last := view.data.observed_through(market))}
 
 
-def books_through(view: DeskView, key: BookKey | None, ends: Mapping[str, date]) -> dict[str, ShadowBook]:
+def opening_of(view: DeskView, key: BookKey | None) -> Opening | None:
     stated = [one.record.as_of for one in view.real_book.statements]
     planned = [proposal.date for proposal in view.log.proposals if proposal.date and not proposal.failed]
     start = view.log.first_date(key) or min(planned or stated, default=None)
-    if start is None:
+    return opening_on(view, start) if start else None
+
+
+def books_through(view: DeskView, key: BookKey | None, ends: Mapping[str, date]) -> dict[str, ShadowBook]:
+    opening = opening_of(view, key)
+    if opening is None:
         return {}
     filed = (result for result in view.results if result.logged.standing is Standing.FILED)
     settled = [(result.call, result.outcome) for result in filed if key in (None, result.call.author.book_key)]
-    return shadow_books(view.settler, opening_on(view, start), settled, ends)
+    return shadow_books(view.settler, opening, settled, ends)
 
 
 def score(view: DeskView) -> Scorecard:
@@ -148,18 +154,3 @@ def book_key_matching(view: DeskView, method: str, replicate: str) -> BookKey:
 def evidence_in(view: DeskView, key: BookKey | None) -> Counter[Evidence]:
     filed = (logged.call for logged in view.log.calls if logged.standing is Standing.FILED)
     return Counter(call.evidence for call in filed if key in (None, call.author.book_key))
-
-
-def shadow_document(view: DeskView, key: BookKey | None) -> dict[str, Any]:
-    """One method's books, or those of all calls together with each method's beside them."""
-    document: dict[str, Any] = {
-        "books": books(view, key),
-        "evidence": evidence_in(view, key),
-        "note": COST_NOTE,
-    }
-    if key is None:
-        document["methods"] = [
-            plain(author) | {"evidence": evidence_in(view, own), "books": books(view, own)}
-            for own, author in authors(view).items()
-        ]
-    return document

@@ -115,3 +115,11 @@ def test_an_import_shows_progress_on_a_terminal_and_not_in_a_pipe(bench, monkeyp
     assert "Reading files" in err and "100%" in err
     assert out.count(MONDAY) == 6 and "Quarantined" in out
     assert bench.cli("import", "bars", *files).err == ""
+
+
+def test_shadow_gives_the_verdict_for_all_calls_and_for_each_method(example):
+    shown = example.ok("shadow")
+    verdict = shown["books"]["USD"]["versus_holding"]
+    assert (verdict["verdict"], verdict["reason"], verdict["sessions"]) == ("cannot_tell", "too_early", 7)
+    assert shown["methods"][0]["books"]["USD"]["versus_holding"] == verdict
+    assert verdict["headline"] in example.cli("shadow").out

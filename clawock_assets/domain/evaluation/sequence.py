@@ -1,0 +1,70 @@
+"""An interval for a mean that stays valid however often it is read.
+
+The asymptotic confidence sequence of Waudby-Smith, Arbour, Sinha, Kennedy and Ramdas, "Time-uniform central limit
+theory and asymptotic confidence sequences".
+"""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass
+from enum import StrEnum
+
+from clawock_assets.domain.core.arrays import Floats, known
+
+ALPHA = 0.05
+FIRST_READING = 60
+"""Sessions. Before this, the sample's own spread is too poor a guide."""
+SESSIONS_A_YEAR = 252
+_TIGHTEST_AT = 250
+_RHO = (-2 * math.log(ALPHA) + math.log(1 - 2 * math.log(ALPHA))) / _TIGHTEST_AT
+_YEARLY_PCT = SESSIONS_A_YEAR * 100
+_LONGEST_WAIT = 10**15
+_NOISE = 1e-12
+
+
+class Answer(StrEnum):
+    BETTER = "better"
+    WORSE = "worse"
+    CANNOT_TELL = "cannot_tell"
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """Edges are yearly, in percent: 252 times a mean daily difference of log returns."""
+
+    verdict: Answer = Answer.CANNOT_TELL
+    sessions: int = 0
+    edge_pct: float | None = None
+    interval_pct: tuple[float, float] | None = None
+    detectable_edge_pct: float | None = None
+    """The smallest that could show now, or at the first reading if that is still to come."""
+    sessions_needed: int | None = None
+    """How many more, if the edge and its spread stay as they are."""
+
+
+def half_width(sessions: int) -> float:
+    """In standard deviations of one session."""
+    scale = sessions * _RHO + 1
+    return math.sqrt(2 * scale / (sessions**2 * _RHO) * math.log(math.sqrt(scale) / ALPHA))
+
+
+def read_sequence(differences: Floats) -> Reading:
+    count = len(differences)
+    if count < 2:
+        return Reading(sessions=count)
+    mean, spread = float(differences.mean()), float(differences.std(ddof=1))
+    if max(abs(mean), spread) < _NOISE:
+        return Reading(sessions=count, edge_pct=0.0)
+    earliest = max(count, FIRST_READING)
+    radius = spread * half_width(earliest)
+    decided = count >= FIRST_READING and abs(mean) > radius
+    interval = (round((mean - radius) * _YEARLY_PCT, 4), round((mean + radius) * _YEARLY_PCT, 4))
+    enough = bisect_left(range(_LONGEST_WAIT), True, earliest, key=lambda t: abs(mean) > spread * half_width(t))
+    return Reading(
+        verdict=(Answer.BETTER if mean > 0 else Answer.WORSE) if decided else Answer.CANNOT_TELL,
+        sessions=count,
+        edge_pct=known(mean * _YEARLY_PCT, 4),
+        interval_pct=interval if count >= FIRST_READING else None,
+        detectable_edge_pct=known(radius * _YEARLY_PCT, 4),
+        sessions_needed=enough - count if enough < _LONGEST_WAIT else None,
+    )

@@ -1,0 +1,97 @@
+"""The verdict against holding in plain language. The terminal, JSON and reports all take their words from here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from clawock_assets.domain.evaluation.exposure import Basket, SameCash, ShuffledDates
+from clawock_assets.domain.evaluation.holding import Doubt, HoldingVerdict
+from clawock_assets.domain.evaluation.sequence import ALPHA, FIRST_READING, SESSIONS_A_YEAR, Answer, Reading
+from clawock_assets.domain.proposals.evidence import Evidence
+
+_LIFETIME_YEARS = 100
+_HEADLINES: dict[Answer | Doubt, str] = {
+    Answer.BETTER: "Better than holding",
+    Answer.WORSE: "Worse than holding",
+    Doubt.NO_SESSIONS: "Cannot tell: no session has closed with bars since the first call",
+    Doubt.MISSING_MARKS: "Cannot tell: prices are missing, so the figures are withheld",
+    Doubt.NEVER_DIFFERED: "Cannot tell: following the calls was the same as holding",
+    Doubt.TOO_EARLY: f"Cannot tell yet: a verdict needs {FIRST_READING} sessions",
+    Doubt.WITHIN_NOISE: "Cannot tell: the gap to holding is within what luck gives",
+}
+_EVIDENCE = {
+    Evidence.FORWARD: "Every call was on record before its session opened.",
+    Evidence.BACKDATED: "Calls were recorded after the fact, so nothing proves that they were made without hindsight.",
+    Evidence.UNVERIFIED: "Calls were recorded after the fact, and the model's training cutoff is not known: it may "
+    "remember these prices.",
+    Evidence.CONTAMINATED: "Calls are dated within the model's training data: it may remember these prices, so a good "
+    "result shows nothing.",
+}
+_AGAINST = {Answer.BETTER: "better", Answer.WORSE: "worse", Answer.CANNOT_TELL: "cannot tell"}
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    headline: str
+    """It carries the evidence grade, so that the verdict is never quoted without it."""
+    paragraphs: tuple[str, ...]
+
+
+def explain(verdict: HoldingVerdict) -> Explanation:
+    grade = f" (evidence: {verdict.evidence})" if verdict.evidence else ""
+    return Explanation(f"{_HEADLINES[verdict.reason or verdict.reading.verdict]}{grade}.", tuple(_paragraphs(verdict)))
+
+
+def _paragraphs(verdict: HoldingVerdict) -> Iterator[str]:
+    reading, benefit = verdict.reading, verdict.net_benefit
+    span = f"{reading.sessions:,} session{'s' * (reading.sessions != 1)}"
+    span += f" ({verdict.first_session} to {verdict.last_session})"
+    if verdict.reason is Doubt.NEVER_DIFFERED:
+        yield f"Over {span}, no call moved the book away from holding, so there is no edge to measure."
+    elif benefit is not None:
+        gap = f"{abs(benefit):,.2f} {verdict.currency} {'ahead of' if benefit >= 0 else 'behind'} holding"
+        yield f"Over {span}, following the calls ended {gap}, after costs.{_edge(reading)}"
+    if verdict.reason and reading.detectable_edge_pct is not None:
+        yield _outlook(reading, reading.detectable_edge_pct)
+    if verdict.same_cash and verdict.shuffled_dates and reading.sessions >= FIRST_READING:
+        yield f"Skill or exposure? {_same_cash(verdict.same_cash, reading)} {_shuffled(verdict.shuffled_dates)}"
+    if verdict.evidence:
+        yield f"Evidence: {verdict.evidence}. {_EVIDENCE[verdict.evidence]}"
+
+
+def _edge(reading: Reading) -> str:
+    if reading.edge_pct is None or reading.interval_pct is None:
+        return ""
+    low, high = reading.interval_pct
+    return (
+        f" That is an edge of {_pct(reading.edge_pct, '+')} a year; the true edge is between {_pct(low, '+')} and "
+        f"{_pct(high, '+')} ({1 - ALPHA:.0%} confidence, however often you look)."
+    )
+
+
+def _outlook(reading: Reading, detectable: float) -> str:
+    when = "by now" if reading.sessions >= FIRST_READING else f"at session {FIRST_READING}"
+    seen, needed = f"Only an edge of more than {_pct(detectable)} a year could show {when}.", reading.sessions_needed
+    if needed is None or needed > _LIFETIME_YEARS * SESSIONS_A_YEAR:
+        return f"{seen} At the edge seen so far, a verdict would take more than {_LIFETIME_YEARS} years."
+    years = f" ({needed / SESSIONS_A_YEAR:.1f} years)" * (needed >= SESSIONS_A_YEAR)
+    wait = f"{needed:,} more session{'s' * (needed != 1)}{years}"
+    return f"{seen} At the edge seen so far, a verdict would take about {wait}."
+
+
+def _same_cash(check: SameCash, overall: Reading) -> str:
+    rest = "its opening holdings" if check.basket is Basket.OPENING_HOLDINGS else "the names it traded"
+    edge, answer = check.reading.edge_pct, check.reading.verdict
+    text = f"The book kept {check.cash_share:.0%} in cash on average. Against holding {rest} with that much cash"
+    text += f": {_AGAINST[answer]}." if edge is None else f", its edge is {_pct(edge, '+')} a year: {_AGAINST[answer]}."
+    if overall.verdict is Answer.BETTER and answer is not Answer.BETTER:
+        text += " So the lead may come from how much it owned, and not from skill."
+    return text
+
+
+def _shuffled(check: ShuffledDates) -> str:
+    meaning = "luck seldom does that" if check.p_value <= ALPHA else "no sign of good timing"
+    return f"Its trades beat {check.beaten:,} of {check.shuffles:,} copies moved to other dates: {meaning}."
+
+
+def _pct(value: float, sign: str = "") -> str:
+    return f"{value:{sign},.{1 if abs(value) >= 1 else 2}f}%"

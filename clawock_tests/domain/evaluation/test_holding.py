@@ -1,0 +1,122 @@
+"""The running verdict, its two checks and its words."""
+
+from decimal import Decimal
+from math import log, sqrt
+from statistics import mean, stdev
+
+import numpy as np
+import pytest
+
+from clawock_assets.domain.book.settlement import Settler
+from clawock_assets.domain.book.simulation import Opening
+from clawock_assets.domain.evaluation.holding import holding_verdict
+from clawock_assets.domain.evaluation.sequence import read_sequence
+from clawock_assets.domain.evaluation.wording import explain
+from clawock_assets.domain.facts.real_book import Book
+from clawock_assets.domain.market.portfolio import Holding
+from clawock_assets.domain.proposals.evidence import Evidence
+from clawock_tests.domain.small_market import FIRST, call, day, market, shadow
+
+RHO = 0.0317427  # (5.991465 + ln 6.991465) / 250
+
+
+def radius(spread, t):
+    return spread * sqrt(2 * (t * RHO + 1) / (t * t * RHO) * log(sqrt(t * RHO + 1) / 0.05))
+
+
+def judged(bars, *calls, actions=(), cash=0, held=100, deposits=(), grades=(Evidence.FORWARD,)):
+    data, holdings = market(bars, *actions, start=-1, free=True), {"ACME": held} if held else {}
+    book = shadow(data, *calls, cash=cash, held=holdings, deposits=deposits)
+    opening = Opening(FIRST, Book({t: Holding(t, Decimal(n)) for t, n in holdings.items()}, {"USD": Decimal(cash)}), [])
+    return holding_verdict(Settler(data), opening, "USD", book, grades)
+
+
+def words(verdict):
+    explanation = explain(verdict)
+    return " ".join([explanation.headline, *explanation.paragraphs])
+
+
+def walk(returns):
+    """Bars that open at the close before, after a first one at 100."""
+    closes = np.round(100 * np.cumprod([1, *(1 + r for r in returns)]), 4).tolist()
+    return [(o, max(o, c) + 1, min(o, c) - 1, c) for o, c in zip([100, *closes], closes, strict=False)]
+
+
+def test_the_interval_the_detectable_edge_and_the_wait_follow_the_formula():
+    x = [0.011, -0.009] * 50
+    reading, reach = read_sequence(np.array(x)), radius(stdev(x), 100)
+    assert (reading.verdict, reading.edge_pct) == ("cannot_tell", 25.2)
+    assert reading.detectable_edge_pct == pytest.approx(reach * 25_200, rel=1e-5)
+    assert reading.interval_pct == pytest.approx((25.2 - reach * 25_200, 25.2 + reach * 25_200), rel=1e-5)
+    assert 100 + reading.sessions_needed == next(t for t in range(100, 9999) if radius(stdev(x), t) < mean(x))
+
+
+@pytest.mark.parametrize(("sign", "answer"), [(1, "better"), (-1, "worse")])
+def test_even_a_plain_edge_waits_for_session_60(sign, answer):
+    x = sign * np.array([0.011, 0.009] * 30)
+    early, ready = read_sequence(x[:59]), read_sequence(x)
+    assert (early.verdict, early.sessions_needed, early.interval_pct) == ("cannot_tell", 1, None)
+    assert (ready.verdict, ready.sessions_needed) == (answer, 0)
+
+
+def test_an_edge_of_nothing_never_shows():
+    reading = read_sequence(np.array([0.5, -0.5] * 40))
+    assert (reading.sessions_needed, reading.detectable_edge_pct > 0) == (None, True)
+
+
+def test_books_that_never_differed_have_no_edge_to_detect_even_with_a_deposit():
+    verdict = judged(walk([0.01, -0.02] * 35), call("hold"), deposits=[(day(3), 5000)])
+    assert (verdict.reason, verdict.net_benefit, verdict.shuffled_dates) == ("never_differed", 0, None)
+    assert (verdict.reading.detectable_edge_pct, verdict.reading.sessions_needed) == (None, None)
+
+
+def test_a_deposit_is_no_return():
+    verdict = judged(walk([0.1, 0, 0]), call("sell", 100), deposits=[(day(1), 50_000)])
+    assert verdict.reading.edge_pct == pytest.approx(-log(1.1) / 3 * 25_200, abs=1e-3)
+
+
+def test_a_missing_mark_withholds_every_figure():
+    verdict = judged([100, 101, None, 102], call("sell", 10))
+    assert (verdict.reading.verdict, verdict.reason, verdict.net_benefit) == ("cannot_tell", "missing_marks", None)
+    assert verdict.reading.edge_pct is None and "withheld" in words(verdict)
+
+
+def test_sitting_out_a_fall_beats_holding_and_both_checks_put_it_down_to_exposure():
+    verdict = judged(walk([-0.012, 0.002] * 40), call("sell", 100))
+    assert (verdict.reading.verdict, verdict.same_cash.reading.verdict) == ("better", "cannot_tell")
+    assert (verdict.same_cash.cash_share, verdict.shuffled_dates.beaten) == (1, 0)
+    assert "not from skill" in words(verdict)
+
+
+def test_foresight_passes_both_checks():
+    rises = np.random.default_rng(1).random(80) < 0.5
+    calls = [call("buy" if rise else "sell", 10_000, on=session) for session, rise in enumerate(rises)]
+    verdict = judged(walk(np.where(rises, 0.02, -0.02)), *calls)
+    assert (verdict.reading.verdict, verdict.same_cash.reading.verdict) == ("better", "better")
+    assert (verdict.shuffled_dates.beaten, verdict.shuffled_dates.p_value) == (79, 1 / 80)
+    assert "luck seldom" in words(verdict) and "not from skill" not in words(verdict)
+
+
+def test_one_day_out_of_the_market_beats_just_the_days_that_were_better_to_be_in():
+    # Out for the -1% session: better than missing +3%, +2% or +1%, and worse than missing -4%.
+    verdict = judged(walk([0.03, -0.01, 0.02, -0.04, 0.01]), call("sell", 50, on=1), call("buy", 50, on=2), cash=500)
+    assert (verdict.shuffled_dates.shuffles, verdict.shuffled_dates.beaten) == (4, 3)
+
+
+def test_a_book_that_opened_in_cash_is_matched_with_the_names_that_it_traded():
+    verdict = judged(walk([0.012, -0.002] * 40), call("buy", 100), cash=10_000, held=0)
+    assert (verdict.reading.verdict, verdict.same_cash.basket) == ("better", "traded_names")
+    assert verdict.same_cash.reading.edge_pct == pytest.approx(0, abs=0.01)
+
+
+def test_a_split_changes_neither_check():
+    bars = walk([0.03, -0.01, 0.02, -0.04, 0.01])
+    halved = bars[:3] + [tuple(price / 2 for price in bar) for bar in bars[3:]]
+    plain = judged(bars, call("sell", 50, on=1), call("buy", 50, on=3), cash=500)
+    split = judged(halved, call("sell", 50, on=1), call("buy", 100, on=3), cash=500, actions=[(2, "split", 2)])
+    assert split == plain
+
+
+def test_the_headline_carries_the_weakest_grade():
+    verdict = judged(walk([0.01] * 3), call("sell", 5), grades=[Evidence.CONTAMINATED, Evidence.FORWARD])
+    assert explain(verdict).headline == "Cannot tell yet: a verdict needs 60 sessions (evidence: contaminated)."
