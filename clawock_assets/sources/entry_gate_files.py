@@ -145,10 +145,8 @@ def _quote(quote: dict[str, Any], calendar: Calendar, now: datetime) -> ScreenQu
     written = member(quote, ("price", "last", "close", "value"), "quote")
     # The market's own time comes before the time at which someone fetched it.
     when = next(filter(None, (member(quote, [key], "quote") for key in _TIME_KEYS)), None)
-    if written is None and when is None and not any(map(_has_text, quote.values())):
-        return None
     if written is None or when is None:
-        raise InputError("quote needs both a `price` and an `as_of` time. Add the other, or leave the quote out.")
+        return None
     price = parse_number(str(written), ".")
     if price is None or price <= 0:
         raise InputError(f"quote.price is {quoted(written)}. Write a positive number, such as 123.45.")

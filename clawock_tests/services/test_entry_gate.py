@@ -109,6 +109,7 @@ def test_a_judgment_leads_research_but_rewrites_nothing_and_authorises_nothing(d
     "checks",
     [
         {"Business Quality": "FAIL"},
+        {"ｂｕｓｉｎｅｓｓ quality": "fail"},
         {"business-quality": {"status": "failed", "note": "Margins fall."}},
         [{"id": "businessQuality", "result": "fail"}],
         [{"business quality": "fail"}],
@@ -146,7 +147,7 @@ def test_an_untouched_template_is_gray_on_every_count(desk, ticker, names, flags
         (sound(ticker="TRIPLE", kind="company"), "registered as a leveraged fund"),
         (sound(evidence=sources("my cousin")), "'my cousin' is not known"),
         (sound(evidence=[{"class": "issuer"}]), "cites nothing"),
-        (sound(quote={"price": 100}), "needs both"),
+        (sound(quote={"price": float("nan"), "as_of": NOW}), "positive number"),
         (sound(quote={"price": 0, "as_of": NOW}), "positive number"),
         (sound(quote={"price": 1, "as_of": "2026-03-13T21:00:01Z"}), "still to come"),
         (sound(quote={"price": 1, "as_of": "03/02/2026"}), "more than one way"),
@@ -161,6 +162,13 @@ def test_a_bad_file_is_refused_with_its_cause_and_leaves_no_record(desk, content
 
     assert ran.code == 2 and cause in ran.err, ran.err
     assert (desk.root / "data" / "journal.jsonl").read_bytes() == journal
+
+
+@pytest.mark.parametrize("quote", [{"price": 100}, {"price": None, "as_of": NOW}])
+def test_half_a_quote_is_no_quote(desk, quote):
+    result = assess(desk, sound(quote=quote))
+
+    assert (result["verdict"], [reason["code"] for reason in result["reasons"]]) == (GRAY, ["quote_missing"])
 
 
 def test_the_file_is_kept_as_it_came_and_the_text_shows_both_verdicts(desk):

@@ -143,6 +143,17 @@ def test_a_breach_may_be_quoted_but_its_limit_excuses_no_move(bench):
     assert [(one["line"], one["claim"]) for one in found] == [(3, "10%"), (3, "40%"), (3, "10%"), (3, "$0.40")]
 
 
+def test_a_setup_may_be_quoted(bench):
+    bench.bars("ACME", "2025-03-03", [100 + step / 10 for step in range(259)] + [130])
+    bench.portfolio("2026-03-03", "ACME,100,100,", "CASH:USD,50000,,")
+    setup = bench.ledger(MONDAY)["tickers"]["ACME"]["setups"][0]
+    text = "ACME: add {tranche_pct:g}% above {entry_price:.2f}, invalid below {invalidation_price:.2f}.".format(**setup)
+
+    report = check(bench, text)
+
+    assert (report["ok"], report["checked"]) == (True, 3)
+
+
 def test_a_receipt_on_bars_that_were_corrected_excuses_nothing(bench):
     bench.bars("ACME", "2026-03-11", [90, 100, 104])
     bench.tool("compute", expression='sma(close("ACME"), 3)', as_of="2026-03-13")

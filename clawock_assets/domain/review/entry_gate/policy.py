@@ -1,6 +1,7 @@
 """The settings of config/research.toml."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Self
 
@@ -11,7 +12,7 @@ Days = Annotated[int, Field(ge=1, le=3650)]
 
 def key_of(name: str) -> str:
     """One spelling for "Decay & regime", "decay-and-regime" and "decayAndRegime"."""
-    return re.sub(r"[\W_]+", "", name.casefold().replace("&", "and"))
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold().replace("&", "and"))
 
 
 class _Section(BaseModel):

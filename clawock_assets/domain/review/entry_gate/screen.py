@@ -153,7 +153,7 @@ def _support_reasons(
         classes = ", ".join(policy.evidence.primary)
         yield ScreenReason("no_primary_source", ScreenVerdict.GRAY, f"No source is primary ({classes}).")
     if quote is None:
-        yield ScreenReason("quote_missing", ScreenVerdict.GRAY, "There is no quote with a price and a time.")
+        yield ScreenReason("quote_missing", ScreenVerdict.GRAY, "There is no quote with a `price` and an `as_of`.")
     elif now - quote.as_of > timedelta(hours=policy.quote_max_age_hours):
         message = f"The quote of {stamp(quote.as_of)} is over {policy.quote_max_age_hours:g} hours old."
         yield ScreenReason("quote_stale", ScreenVerdict.GRAY, message)

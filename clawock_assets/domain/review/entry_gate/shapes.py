@@ -40,7 +40,7 @@ def member(given: Mapping[str, Any], names: Iterable[str], where: str) -> Any:
     """The value under whichever of these keys is used, or None."""
     wanted = set(map(key_of, names))
     found = [(key, value) for key, value in given.items() if key_of(key) in wanted and not is_blank(value)]
-    if any(value != found[0][1] for _, value in found):
+    if any(value != found[0][1] for _, value in found[1:]):
         raise InputError(f"{where}: {' and '.join(quoted(key) for key, _ in found)} disagree. Keep one.")
     return found[0][1] if found else None
 

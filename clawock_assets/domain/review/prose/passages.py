@@ -16,6 +16,7 @@ _PLAIN = str.maketrans(
     "\u200b\u200e\u200f\ufeff",
 )
 _TAG = re.compile(r"</?(?:b|i|u|p|em|br|strong|span|div|font|mark|su[bp]|li|ul|ol|t[dhr]|table|h\d)\b[^<>]{0,200}>")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _DANGLING = r"at|to|of|by|for|and|or|the|than|from|above|below|up|down"
 _BREAK = re.compile(
     r"(?<!\bvs)(?<!\bNo)(?<!\bInc)(?<!\bCorp)(?<!approx)(?<!\.[a-zA-Z])(?<!\bJan|\bFeb|\bMar|\bApr|\bJun|\bJul)"
@@ -47,7 +48,7 @@ class Passage:
 
 def passages(text: str) -> Iterator[Passage]:
     """Code blocks are read too: a number is no truer for being fenced."""
-    text = re.sub(r"\r\n?", "\n", text).translate(_PLAIN)
+    text = re.sub(r"\r\n?", "\n", _COLOUR.sub("", text)).translate(_PLAIN)
     parser = MarkdownIt("commonmark", {"html": False, "maxNesting": _DEEPEST}).enable("table").disable("reference")
     tokens, lines, depth = parser.parse(text), text.split("\n"), 0
     table: list[Token] = []

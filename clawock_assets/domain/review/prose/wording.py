@@ -128,6 +128,7 @@ _LEVEL = re.compile(
     words("to|at|from|near|above|below|under|over|through|towards?|between", "[至到于於报報破穿从從由]")
     + r"\s*(?:about |around |[约約~])?$"
 )
+_ORDER = re.compile(words("add|adding|buy|trim|trimming|cut|sell") + r"[\s§]*" + _FILLER)
 _ADJACENT = re.compile(_FILLER)
 
 _COUNTED = (
@@ -225,6 +226,8 @@ def direction_of(before: str, after: str, *, carries: bool) -> Direction | None:
     level = _LEVEL.search(before[-24:]) is not None and not re.search(
         r"[高低][于於]\s*$" if carries else "(?!)", before
     )
+    if _ORDER.search(before[-32:]):
+        return None  # In "trim 25% above 120", it is the trigger that is above.
     following = _SIGNAL_AFTER.match(after)
     if following and (carries or not (level or is_priced(before))) and following.lastgroup != "either":
         return _direction(following)
