@@ -7,6 +7,10 @@ telemetry:
 nux:
   enabled: false
 
+# Keeps each step's bookkeeping out of the terminal. The UI still shows all of it.
+python_logs:
+  python_log_level: INFO
+
 # Runs write the same tables, so they take turns.
 concurrency:
   runs:

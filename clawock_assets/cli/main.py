@@ -89,12 +89,13 @@ def main() -> None:
 
 
 def _command_in(arguments: Sequence[str]) -> str | None:
-    rest = arguments[2:] if arguments and arguments[0] in ("--workspace", "-w") else arguments
-    return (
-        next((argument for argument in rest if not argument.startswith("-")), None)
-        if "--help" not in rest[:1]
-        else None
-    )
+    words = iter(arguments)
+    for word in words:
+        if word in ("--workspace", "-w"):
+            next(words, None)
+        elif not word.startswith("--workspace="):
+            return word
+    return None
 
 
 def _spread(arguments: Sequence[str], flag: str) -> list[str]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from clawock_assets.cli.output import number, percent, print_table, say, shortened
+from clawock_assets.cli.output import number, percent, print_table, say, say_wrapped, shortened
 from clawock_assets.domain.book.outcomes import HORIZONS, Status
 from clawock_assets.domain.book.shadow import BookStatus, ShadowBook
 from clawock_assets.domain.evaluation.results import CallResult
@@ -138,7 +138,9 @@ def print_scorecard(card: Scorecard) -> None:
         rows = [_payoff_row(*item) for item in [*scores, ("All", card.by_currency[currency])]]
         print_table(f"Scorecard in {currency}: net payoff of buys and sells, in percent", headers, rows)
     say()
-    say("Episodes are those with a T+5 mark. Stopped calls were cancelled by their stop, but must have filled first.")
+    say_wrapped(
+        "Episodes are those with a T+5 mark. Stopped calls were cancelled by their stop, but must have filled first."
+    )
     if len(card.overall.evidence) > 1:
         say("A row with more than one evidence grade pools them; --json gives each grade apart.")
     if withheld := card.overall.counts.withheld_for_suspected_split:

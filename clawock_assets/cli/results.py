@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from clawock_assets.cli.context import AsOf, Json, Workspace, example, open_desk
-from clawock_assets.cli.output import label_data, print_json, say
+from clawock_assets.cli.output import label_data, print_json, say, say_wrapped
 from clawock_assets.cli.result_tables import print_books, print_calls, replicate_name
 from clawock_assets.cli.verdicts import print_verdicts
 from clawock_assets.domain.book.shadow import ShadowBook
@@ -42,7 +42,7 @@ def calls(
     elif chosen:
         label_data(view.desk)
         print_calls(chosen[-limit:])
-        say(
+        say_wrapped(
             f"The latest {min(limit, len(chosen))} of {len(chosen)}. "
             "Benefits are before costs; a sale gains when the price falls."
         )

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from datetime import date
 
 import dagster as dg
 
@@ -17,8 +18,8 @@ from clawock_assets.services.graph.run import GraphRun
 from clawock_assets.services.graph.sessions import GraphSessions
 
 
-def build_definitions(desk: Desk) -> dg.Definitions:
-    sessions = GraphSessions.of(desk)
+def build_definitions(desk: Desk, first_to_run: date = date.max) -> dg.Definitions:
+    sessions = GraphSessions.of(desk).shown(desk, first_to_run)
 
     @dg.resource(description="One reading of the workspace, shared by the steps of a run.")
     def run(context: dg.InitResourceContext) -> Iterator[GraphRun]:

@@ -18,7 +18,7 @@ def run_sessions(desk: Desk, pending: Pending) -> RunReport:
     first, last = pending.sessions[0], pending.sessions[-1]
     home = prepare_home(desk)
     os.environ.update(QUICK_BOOKKEEPING)
-    job = build_definitions(desk).resolve_job_def(jobs.daily.name)
+    job = build_definitions(desk, first).resolve_job_def(jobs.daily.name)
     with dg.DagsterInstance.from_config(str(home)) as instance:
         fail_dead_runs(desk, instance)
         with cli_lock(desk):

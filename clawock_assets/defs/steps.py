@@ -13,7 +13,7 @@ from clawock_assets.services.graph.run import GraphRun
 from clawock_assets.services.inbox import Taken
 
 _DIGEST = re.compile(r"\b([0-9a-f]{8})[0-9a-f]{56}\b")
-_LONGEST_CELL = 40
+_LONGEST_CELL = 28
 
 
 @contextmanager
@@ -67,7 +67,8 @@ def _glimpse(cell: Any) -> Any:
     if not isinstance(cell, str | list):
         return cell
     text = _DIGEST.sub(r"\1…", cell if isinstance(cell, str) else ", ".join(map(str, cell)))
-    return text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…"
+    # Spaces that do not break keep a row on one line.
+    return (text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…").replace(" ", "\u00a0")
 
 
 def _preview(rows: list[dict[str, Any]]) -> dict[str, Any]:

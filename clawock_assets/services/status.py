@@ -74,7 +74,7 @@ def _things_to_do(status: DeskStatus) -> Iterator[str]:
     if any(status.inbox.values()):
         yield "Files are waiting in data/inbox. Take them in with `clawock run`."
     if not status.freshness:
-        yield "Import prices with `clawock import bars PATH`."
+        yield "Get prices with `clawock import bars PATH` or `clawock fetch TICKER`."
     for ticker, days in status.suspects.items():
         yield f"{ticker} jumps on {days[-1]}. Record a split or a genuine move with `clawock import actions FILE`."
     if status.book_as_of is None:
@@ -82,7 +82,7 @@ def _things_to_do(status: DeskStatus) -> Iterator[str]:
     if status.out_of_date:
         yield "Bring the graph up to date with `clawock run`."
     if status.stale and not status.demo:
-        yield f"{len(status.stale)} ticker(s) have no recent bars. Import newer ones with `clawock import bars PATH`."
+        yield f"{len(status.stale)} ticker(s) have no recent bars. Run `clawock fetch` or `clawock import bars PATH`."
     if not status.plans:
         yield f"Write a plan for {status.next_plan_date} from `clawock tool ledger`, then `clawock propose` it."
     yield "All is up to date. See the results with `clawock evaluate-methods` and `clawock shadow`."

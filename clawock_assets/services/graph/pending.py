@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
+from clawock_assets.domain.core.findings import Channel
+from clawock_assets.domain.proposals.records import Proposal
 from clawock_assets.services import inbox
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.graph.freshness import out_of_date
@@ -23,6 +25,7 @@ class ReviewedPlan:
     source: str
     status: str
     codes: tuple[str, ...]
+    """Of the findings that refuse something."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,14 +60,13 @@ def pending_run(desk: Desk, first: date | None = None, last: date | None = None)
     return Pending(graph.between(stale[0], stale[-1]) if stale else [], warnings)
 
 
+def _reviewed(proposal: Proposal) -> ReviewedPlan:
+    codes = dict.fromkeys(finding.code for finding in proposal.findings if finding.channel is not Channel.STRATEGY)
+    return ReviewedPlan(proposal.source, "failed" if proposal.failed else proposal.status, tuple(codes))
+
+
 def with_inbox_news(desk: Desk, report: RunReport) -> RunReport:
     """Adds what became of the plans that the run reviewed, and the files that it had to leave."""
     proposals = DeskView(desk).log.proposals if report.run_id else []
-    plans = [
-        ReviewedPlan(
-            one.source, "failed" if one.failed else one.status, tuple(dict.fromkeys(f.code for f in one.findings))
-        )
-        for one in proposals
-        if one.run_id == report.run_id
-    ]
+    plans = [_reviewed(proposal) for proposal in proposals if proposal.run_id == report.run_id]
     return replace(report, plans=plans, waiting=[path.name for path in inbox.all_waiting(desk)])

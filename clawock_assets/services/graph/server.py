@@ -7,8 +7,8 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from filelock import FileLock, Timeout
 
@@ -40,19 +40,22 @@ def serve(desk: Desk, host: str, port: int, when_ready: Callable[[str], None]) -
         _check_free(host, port)
         desk.workspace.make_inboxes()
         locations = str(desk.workspace.dagster_file("workspace.yaml"))
-        server = subprocess.Popen(
-            [*_DAGSTER_DEV, "-w", locations, "-h", host, "-p", str(port), "--log-level", "warning"],
-            cwd=home,
-            env={
-                **os.environ,
-                **QUICK_BOOKKEEPING,
-                "DAGSTER_HOME": str(home),
-                WORKSPACE_VARIABLE: str(desk.workspace.root),
-            },
-            stdout=sys.stderr,
-        )
-        stopped = _attend(server, host, port, when_ready)
-    if server.returncode and not stopped:
+        command = [*_DAGSTER_DEV, "-w", locations, "-h", host, "-p", str(port), "--log-level", "warning"]
+        ours = {"DAGSTER_HOME": str(home), WORKSPACE_VARIABLE: str(desk.workspace.root)}
+        environment = {**os.environ, **QUICK_BOOKKEEPING, **ours}
+        with (
+            _stop_signals() as stops,
+            subprocess.Popen(command, cwd=home, env=environment, stdout=sys.stderr) as server,
+        ):
+            try:
+                ready = False
+                while not stops and server.poll() is None:
+                    if not ready and (ready := _answers(host, port)):
+                        when_ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
+                    time.sleep(0.2)
+            finally:
+                server.terminate()
+    if server.returncode and not stops:
         raise RefusalError(f"Dagster stopped with exit code {server.returncode}. Its log, above, says why.")
 
 
@@ -64,26 +67,16 @@ def _check_free(host: str, port: int) -> None:
         raise InputError(f"Cannot listen on {host}:{port}: {cause}. Choose another --port or --host.") from None
 
 
-def _attend(server: subprocess.Popen[bytes], host: str, port: int, when_ready: Callable[[str], None]) -> bool:
-    """Waits for the server to end. True if it was asked to."""
-    asked: list[int] = []
-
-    def stop(number: int, _: object) -> None:
-        asked.append(number)
-        server.terminate()
-
-    previous = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+@contextmanager
+def _stop_signals() -> Iterator[list[int]]:
+    """Enter it before starting Dagster. A shell's `&` ignores SIGINT; inheriting that, Dagster ignores SIGTERM too."""
+    stops: list[int] = []
+    previous = {one: signal.signal(one, lambda got, _: stops.append(got)) for one in (signal.SIGINT, signal.SIGTERM)}
     try:
-        while server.poll() is None and not _answers(host, port):
-            time.sleep(0.2)
-        if server.poll() is None:
-            when_ready(f"http://{f'[{host}]' if ':' in host else host}:{port}")
-        server.wait()
+        yield stops
     finally:
-        server.terminate()
         for number, handler in previous.items():
             signal.signal(number, handler)
-    return bool(asked)
 
 
 def _answers(host: str, port: int) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from clawock_assets.domain.core.errors import InputError
 from clawock_assets.domain.core.time import Days, as_date, day64
 from clawock_assets.services.desk import Desk
-from clawock_assets.store.derived import Span
+from clawock_assets.store.derived import UNPARTITIONED, Span, read_partitions
 
 _SHORTEST_HISTORY = timedelta(days=30)
 
@@ -23,6 +23,12 @@ class GraphSessions:
         days = np.unique(np.concatenate([calendar.days for calendar in desk.calendars.values()]))
         first = min(desk.reader.first_session() or date.max, desk.today() - _SHORTEST_HISTORY)
         return cls(days[np.is_busday(days) & (days >= day64(first))])
+
+    def shown(self, desk: Desk, wanted: date = date.max) -> "GraphSessions":
+        """A demo's older bars only warm up its indicators. As partitions, they would show every asset as missing."""
+        run = {session for _, session in read_partitions(desk.workspace.tables)} if desk.workspace.demo() else None
+        first = date.max if run is None else min([wanted, *(run - {UNPARTITIONED})])
+        return self if first == date.max else GraphSessions(self.days[self.days >= day64(first)])
 
     @property
     def first(self) -> date:

@@ -46,7 +46,7 @@ def due_after_close(desk: Desk, market: str, tick: datetime) -> Due | NotDue:
     closed = calendar.last_closed(tick - delay) or date.min
     by_session = [name for name, table in TABLES.items() if table.by_session]
     missed = [session for session in out_of_date(DeskView(desk), by_session).sessions if session <= closed]
-    return Due(missed[0], missed[-1]) if missed else idle
+    return Due(missed[0], GraphSessions.of(desk).between(missed[0], closed)[-1]) if missed else idle
 
 
 def due_at_cutoff(desk: Desk, tick: datetime) -> Due | NotDue:

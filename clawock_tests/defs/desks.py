@@ -1,0 +1,68 @@
+"""A small desk with something for every asset to do, and ways to run and read its graph."""
+
+import random
+import shutil
+from datetime import date
+
+import pyarrow
+
+from clawock_assets.services.graph.catalog import TABLES
+from clawock_assets.services.graph.run import GraphRun
+from clawock_tests.harness import Bench, buy, decision
+
+# Monday 15 June to Friday 10 July 2026. New York is shut on 3 July, Hong Kong on 1 July, and both on 19 June.
+FIRST, NOW = date(2026, 6, 15), "2026-07-10T23:00Z"
+HISTORY_FROM = "2026-05-04"
+
+
+def walk(bench, ticker, price, seed, last=date(2026, 7, 10)):
+    rolls, bars = random.Random(f"{ticker}{seed}"), []
+    for _ in (day for day in bench.sessions(ticker, HISTORY_FROM, 60) if day <= last):
+        opened, price = price, round(price * rolls.uniform(0.97, 1.03), 2)
+        bars.append((opened, round(max(opened, price) * 1.01, 2), round(min(opened, price) * 0.99, 2), price))
+    return bars
+
+
+def small_desk(root, seed=0):
+    bench = Bench(root, NOW)
+    for ticker, price in {"AAA": 100, "SPY": 500, "00700": 300}.items():
+        bench.bars(ticker, HISTORY_FROM, walk(bench, ticker, price, seed))
+    bench.portfolio(FIRST, "AAA,100,90,", "00700,400,280,100", "CASH:USD,100000,,", "CASH:HKD,900000,,")
+    add_event(bench, "2026-06-20 12:00", "A launch on a Saturday")
+    bench.propose("2026-06-16", decision("AAA", "trim", 10), decision("00700", "trim", 100), method="First")
+    bench.propose("2026-06-24", buy("AAA", 5, stop=50), decision("00700", "cut", 9000), method="Second")
+    bench.propose("2026-07-01", decision("00700", "trim", 100, above=9999, valid=3), method="Second")
+    return bench
+
+
+def add_event(bench, published, title):
+    rows = f"ticker,published,type,title,source\nAAA,{published},product,{title},wire"
+    bench.ok("import", "events", bench.file("events.csv", rows))
+
+
+def copy_of(bench, root):
+    shutil.copytree(bench.root, root, ignore=shutil.ignore_patterns("given"))
+    return Bench(root, bench.now.isoformat())
+
+
+def materialize(bench, first, last):
+    """What the daily job's steps do, without the seconds that Dagster adds."""
+    run = GraphRun(bench.desk)
+    for asset, table in TABLES.items():
+        run.materialize(asset, "by-hand", run.span(first, last) if table.by_session else None)
+
+
+def derived_rows(bench):
+    names = {asset: table.stored_as or asset for asset, table in TABLES.items() if table.derived}
+    stored = {asset: bench.desk.workspace.tables.queries(name)("SELECT * FROM rows") for asset, name in names.items()}
+    return {asset: sorted(map(repr, pyarrow.table(table).to_pylist())) for asset, table in stored.items()}
+
+
+def rows_from_scratch(bench, root):
+    """The tables of a copy that has forgotten every earlier run."""
+    fresh = copy_of(bench, root)
+    derived = [table.stored_as or asset for asset, table in TABLES.items() if table.derived]
+    for name in (*derived, "partitions"):
+        shutil.rmtree(root / "data" / "tables" / name, ignore_errors=True)
+    materialize(fresh, FIRST, fresh.now.date())
+    return derived_rows(fresh)

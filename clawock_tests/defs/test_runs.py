@@ -1,0 +1,158 @@
+import json
+import os
+import random
+import subprocess
+import sys
+from datetime import date
+from itertools import pairwise
+
+import dagster as dg
+import pytest
+
+from clawock_assets.defs.build import build_definitions
+from clawock_assets.defs.dead_runs import CLI_TAGS, cli_lock, fail_dead_runs
+from clawock_assets.defs.partitions import range_tags
+from clawock_assets.services.graph.instance import working_on
+from clawock_assets.services.graph.sessions import GraphSessions
+from clawock_tests.defs.desks import FIRST, copy_of, derived_rows, materialize, small_desk
+from clawock_tests.harness import decision
+
+LAST = date(2026, 7, 10)
+
+
+def instance_of(bench):
+    return dg.DagsterInstance.from_config(str(bench.root / "data" / "dagster"))
+
+
+def files_outside_dagster(bench):
+    files = [path for path in (bench.root / "data").rglob("*") if path.is_file() and path.suffix != ".lock"]
+    return {path: path.read_bytes() for path in files if "dagster" not in path.relative_to(bench.root).parts}
+
+
+def test_a_default_run_covers_every_session_since_the_book_in_one_dagster_run(already_run):
+    with instance_of(already_run) as instance:
+        [run] = instance.get_runs()
+        ledgers = instance.get_materialized_partitions(dg.AssetKey("fact_ledger"))
+    assert run.is_success
+    assert (min(ledgers), max(ledgers), len(ledgers)) == ("2026-06-15", "2026-07-10", 20 - 1)
+    assert "2026-06-19" not in ledgers
+    assert all(rows for asset, rows in derived_rows(already_run).items() if asset != "compute_receipts")
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_one_ranged_run_equals_the_same_sessions_run_one_by_one_in_any_order(seed, tmp_path):
+    ranged = small_desk(tmp_path / "ranged", seed)
+    singly, rolls = copy_of(ranged, tmp_path / "singly"), random.Random(seed)
+    start = rolls.randrange(10)
+    sessions = GraphSessions.of(ranged.desk).between(FIRST, LAST)[start : start + 9]
+
+    materialize(ranged, sessions[0], sessions[-1])
+    for session in rolls.sample(sessions, len(sessions)):
+        materialize(singly, session, session)
+
+    assert derived_rows(ranged)["settlements"]
+    assert derived_rows(singly) == derived_rows(ranged)
+
+
+def test_ranges_run_from_the_command_line_add_up_to_the_default_run(never_run, already_run, tmp_path):
+    bench = copy_of(never_run, tmp_path / "desk")
+    spans = [
+        bench.ok("run", "--from", "2026-06-27", "--to", "2026-06-29"),
+        bench.ok("run", "--to", "2026-06-26"),
+        bench.ok("run", "--from", "2026-06-30"),
+    ]
+    assert [(span["first_session"][5:], span["last_session"][5:]) for span in spans] == [
+        ("06-29", "06-29"),
+        ("06-15", "06-26"),
+        ("06-30", "07-10"),
+    ]
+    assert all(one["run_id"] != other["run_id"] for one, other in pairwise(spans))
+    assert derived_rows(bench) == derived_rows(already_run)
+    assert bench.ok("status")["out_of_date"] == []
+
+
+def test_running_again_changes_nothing(current):
+    before = files_outside_dagster(current)
+    assert current.cli("run").out == "Nothing is out of date.\n"
+    assert current.ok("run", "--from", "2026-07-06")["sessions"] == 5
+    assert files_outside_dagster(current) == before
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (("--to", "2026-07-13"), "in the future"),
+        (("--from", "2026-07-13"), "in the future"),
+        (("--from", "2026-07-08", "--to", "2026-07-07"), "runs backwards"),
+        (("--from", "2026-07-04", "--to", "2026-07-05"), "no session"),
+        (("--from", "last week"), "--from"),
+    ],
+)
+def test_a_range_that_cannot_be_run_is_refused(never_run, flags, cause):
+    ran = never_run.cli("run", *flags)
+    assert (ran.code, ran.out) == (2, "")
+    assert cause in ran.err
+    assert not (never_run.root / "data" / "dagster").exists()
+
+
+def test_a_future_range_that_reaches_dagster_fails_and_writes_nothing(current):
+    before, job = files_outside_dagster(current), build_definitions(current.desk).resolve_job_def("daily")
+    current.at("2026-07-08T12:00Z")
+    result = job.execute_in_process(tags=range_tags(date(2026, 7, 8), LAST), raise_on_error=False)
+    assert "in the future" in result.get_step_failure_events()[0].step_failure_data.error.message
+    assert files_outside_dagster(current) == before
+
+
+def test_a_plan_dropped_on_sunday_is_reviewed_that_day_and_fills_on_monday(current):
+    plan = current.at("2026-07-12T15:00Z").root / "data" / "inbox" / "plans" / "monday.json"
+    plan.write_text(json.dumps({"date": "2026-07-13", "decisions": [decision("AAA", "cut", 7)]}))
+    os.utime(plan, (0, 0))
+    assert current.ok("run")["plans"] == [{"source": "monday.json", "status": "accepted", "codes": []}]
+    assert current.ok("status")["out_of_date"] == []
+
+    current.at("2026-07-13T21:00Z").bars("AAA", "2026-07-13", [(101.5, 103, 99, 100)])
+    assert current.ok("run")["first_session"] == "2026-07-13"
+    assert current.calls()[-1]["evidence"] == "forward"
+    assert any("2026, 7, 13" in row and "'price': 101.5" in row for row in derived_rows(current)["settlements"])
+
+
+def test_a_run_that_reviews_a_plan_for_today_leaves_nothing_out_of_date(current):
+    plan = current.at("2026-07-13T12:00Z").root / "data" / "inbox" / "plans" / "today.json"
+    plan.write_text(json.dumps({"date": "2026-07-13", "decisions": [decision("AAA", "cut", 7000)]}))
+    os.utime(plan, (0, 0))
+    assert "today.json: refused. FEAS_" in current.cli("run").out
+    assert current.ok("status")["out_of_date"] == []
+
+
+def test_an_empty_workspace_has_nothing_to_run(bench):
+    assert bench.ok("run")["run_id"] is None
+    assert "import bars" in bench.ok("status")["next"]
+
+
+def started_run(instance, tags):
+    return instance.add_run(dg.DagsterRun(job_name="daily", status=dg.DagsterRunStatus.STARTED, tags=tags)).run_id
+
+
+def test_the_command_line_marks_its_own_dead_runs_as_failed(current):
+    with instance_of(current) as instance:
+        ours, someone_elses = started_run(instance, CLI_TAGS), started_run(instance, {})
+        with cli_lock(current.desk):
+            assert fail_dead_runs(current.desk, instance) == 0
+        current.ok("run", "--from", LAST)
+        assert instance.get_run_by_id(ours).is_failure
+        assert not instance.get_run_by_id(someone_elses).is_finished
+
+
+def test_a_daemon_run_is_failed_only_once_its_process_has_died(current):
+    die = (
+        "import os, sys, pathlib; from clawock_assets.services.desk import Desk\n"
+        "from clawock_assets.services.graph.instance import working_on\n"
+        "with working_on(Desk.open(pathlib.Path(sys.argv[1])), sys.argv[2]): os._exit(0)"
+    )
+    with instance_of(current) as instance:
+        killed, alive = started_run(instance, {}), started_run(instance, {})
+        subprocess.run([sys.executable, "-c", die, current.root, killed], check=True)
+        with working_on(current.desk, alive):
+            assert fail_dead_runs(current.desk, instance) == 1
+        assert instance.get_run_by_id(killed).is_failure
+        assert not instance.get_run_by_id(alive).is_finished
