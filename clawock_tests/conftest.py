@@ -5,6 +5,7 @@ import httpx
 import pytest
 from hypothesis import HealthCheck, settings
 
+from clawock_tests import risky_desk
 from clawock_tests.harness import Bench
 from clawock_tests.stand_ins.edgar import CONTACT, Edgar
 from clawock_tests.stand_ins.offline import stay_offline
@@ -63,3 +64,14 @@ def edgar(bench, waits, monkeypatch):
     monkeypatch.setattr("httpx.Client._get_proxy_map", lambda *_, **__: {})
     bench.configure("providers.toml", f'[edgar]\ncontact = "{CONTACT}"')
     return stand_in
+
+
+@pytest.fixture(scope="session")
+def shared_risky(tmp_path_factory):
+    """For tests that store nothing but ledgers."""
+    return risky_desk.build(tmp_path_factory.mktemp("risky"))
+
+
+@pytest.fixture
+def risky(shared_risky, tmp_path):
+    return risky_desk.copy_of(shared_risky, tmp_path / "risky")
