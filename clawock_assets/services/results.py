@@ -91,6 +91,8 @@ def call_document(result: CallResult) -> dict[str, Any]:
             "episode_id": result.episode_id,
             "review_status": result.logged.standing,
             "refused_for": call.refused_for,
+            "policy_review": call.policy_review,
+            "signal_provenance": call.signal_provenance,
             "replaced": result.logged.replaced,
             "review_id": result.logged.review_id,
             "ledger_id": call.ledger_id,

@@ -1,9 +1,12 @@
 """What a company's filings and its insiders' trades said by a cut."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from datetime import date, datetime, timedelta
+from functools import reduce
+from operator import or_
 
 import numpy as np
 
@@ -79,7 +82,11 @@ def net_insider_flow(events: Sequence[EventReport], cut: datetime) -> float | No
     """Purchases less sales over 90 days. With no insider filing in that time it is unknown, not zero."""
     since = (cut - INSIDER_WINDOW).date()
     reports = [e for e in events if e.type is EventType.INSIDER_TRADE and (e.day or since) >= since]
-    trades = [(report.insider_shares, report.insider_price) for report in reports if report.insider_shares]
-    if not reports or any(price is None for _, price in trades):
-        return None
-    return known(sum(shares * (price or 0) for shares, price in trades), 2)
+    by_source: defaultdict[str | None, Counter[tuple[date | None, float, float]]] = defaultdict(Counter)
+    for report in reports:
+        if report.insider_shares and report.insider_price is None:
+            return None
+        by_source[report.source][report.day, report.insider_shares or 0, report.insider_price or 0] += 1
+    # Two sources that give the same day, shares and price tell of one trade. Within one source, they are two.
+    trades = reduce(or_, by_source.values(), Counter[tuple[date | None, float, float]]())
+    return known(sum(shares * price for _, shares, price in trades.elements()), 2) if reports else None

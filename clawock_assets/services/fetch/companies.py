@@ -79,7 +79,7 @@ class _Visit:
             if any(one.insider_shares and one.source != SOURCE and (one.day or date.min) >= since for one in reports):
                 self.notes.append(
                     f"{ticker} also has imported insider trades since {since}. "
-                    "A trade that both they and EDGAR report counts twice in the net flow."
+                    "A trade that both report counts once only if they agree on its day, shares and price."
                 )
             unseen = _unseen(pages, {accession_of(report) for report in stored})
             arrivals = [

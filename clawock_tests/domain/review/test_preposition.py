@@ -76,7 +76,7 @@ def test_only_followed_tranches_count_and_there_are_two(enabled):
         [filed] = live(enabled, on_setup("DIPPER", setup), day=day, command="propose", method=METHOD)["decisions"]
         enabled.ok("mark-followed", filed["decision_id"][:14], *(() if followed else ("--no",)))
     assert numbers == [(1, 94), (1, 94), (2, pytest.approx(94 - wilder_atr([*DIP, 94, 94]), abs=1e-5))]
-    assert [call["execution"] for call in enabled.calls()] == ["not_followed", "followed", "followed"]
+    assert [call["execution"]["status"] for call in enabled.calls()] == ["not_followed", "followed", "followed"]
     spent = experiment(enabled.at(f"{days[3]}T12:00Z"), days[3])
     assert codes(live(enabled, on_setup("DIPPER", spent, shares=10), day=days[3], method=METHOD)) == [
         "AUTH_PREPOSITION_TERMS"
