@@ -61,6 +61,8 @@ def _summary(state: DeskStatus) -> Iterator[tuple[str, str]]:
     yield "Instruments", str(state.instruments)
     yield "Book", f"as of {state.book_as_of}" if state.book_as_of else "none recorded"
     yield "Plans", ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in state.plans.items()) or "none"
+    if state.obligations:
+        yield "Obligations", ", ".join(f"{one.breach_id} ({one.state.replace('_', ' ')})" for one in state.obligations)
     if any(state.inbox.values()):
         yield "Inbox", ", ".join(f"{count} in {kind}/" for kind, count in state.inbox.items() if count)
     if state.stale:

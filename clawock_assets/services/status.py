@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 
+from clawock_assets.domain.facts.breaches import Breach, BreachState
+from clawock_assets.services.risk import risk_ledger
 from clawock_assets.domain.facts.ledger import Freshness
 from clawock_assets.domain.market.health import TickerHealth, ticker_health
 from clawock_assets.domain.review.entry_gate.agenda import ResearchAgenda
@@ -28,7 +30,8 @@ class DeskStatus:
     gaps: Mapping[str, tuple[date, ...]]
     suspects: Mapping[str, tuple[date, ...]]
     book_as_of: date | None
-    obligations: tuple[object, ...]
+    obligations: tuple[Breach, ...]
+    """The breaches that force a sale, or would if they were not overridden, left to stand or withheld."""
     plans: Mapping[str, int]
     inbox: Mapping[str, int]
     out_of_date: tuple[date, ...]
@@ -55,7 +58,7 @@ def desk_status(desk: Desk) -> DeskStatus:
         gaps={one.ticker: one.gaps for one in health if one.gaps},
         suspects={one.ticker: one.suspects for one in health if one.suspects},
         book_as_of=max((one.record.as_of for one in view.real_book.statements), default=None),
-        obligations=(),
+        obligations=tuple(breach for breach in risk_ledger(view).breaches if breach.actions),
         plans=Counter("failed" if proposal.failed else proposal.status for proposal in view.log.proposals),
         inbox={kind: len(waiting_files(desk, kind)) for kind in (*INBOXES, "queue")},
         out_of_date=tuple(stale.sessions),
@@ -77,6 +80,8 @@ def _things_to_do(status: DeskStatus) -> Iterator[str]:
         yield "Get prices with `clawock import bars PATH` or `clawock fetch TICKER`."
     for ticker, days in status.suspects.items():
         yield f"{ticker} jumps on {days[-1]}. Record a split or a genuine move with `clawock import actions FILE`."
+    for breach in (one for one in status.obligations if one.state is BreachState.IN_FORCE and not status.demo):
+        yield f"{breach.message} File its sale, or answer it: see `clawock risk list`."
     if status.book_as_of is None:
         yield "Record your book with `clawock import portfolio FILE --as-of DATE`."
     if status.out_of_date:

@@ -20,6 +20,7 @@ _WORDS = """
     table temp test the ticker tmp to total trade trades untitled us utc web year ytd
 """
 _ORDINARY_WORDS = frozenset(_WORDS.split())
+_GENERIC_IN_CAPITALS = ("BARS", "DATA", "EOD", "FILE", "HKEX", "NEWS", "NYSE", "OHLC", "YTD")
 
 
 def looks_like_ticker(text: str) -> bool:
@@ -29,7 +30,9 @@ def looks_like_ticker(text: str) -> bool:
 def ticker_in_name(file_name: str) -> str:
     """The one ticker that a file's name plainly holds."""
     stem = _COPY_NUMBER_OR_DATE.sub(" ", _EXTENSIONS.sub("", file_name)).strip()
-    if re.fullmatch(r"[A-Z]{1,2}|\d{3,6}", stem) and not _YEAR.fullmatch(stem):
+    # A name that is one word in capitals is a ticker, even an everyday word such as ALL or FUND.
+    generic = stem in _GENERIC_IN_CAPITALS or (len(stem) > 4 and _is_ordinary(stem))
+    if re.fullmatch(r"[A-Z]{1,9}\d?|\d{3,6}", stem) and not (generic or _YEAR.fullmatch(stem)):
         return ticker_id(stem)
     words = [word for word in re.split(r"[^\w.^]+|_", _CLASS_MARK.sub(r"\1.\2", stem)) if word]
     marked = [word for word in re.split(r"[^\w.^]+|_", _MARKET_MARK.sub(r".\1", stem)) if _has_market(word)]

@@ -116,7 +116,7 @@ def test_imported_trades_beside_edgars_are_warned_of_and_so_are_unfetched_bars(b
     assert [note.partition(".")[0] for note in bench.ok("fetch")["notes"]] == ["Bars were not fetched"]
     trades = bench.file("trades.csv", "ticker,transaction_date,insider_shares,price\nACME,2024-06-03,-100,10")
     bench.ok("import", "events", trades)
-    assert "counts twice" in bench.ok("fetch")["notes"][0]
+    assert "counts once only if" in bench.ok("fetch")["notes"][0]
 
 
 def test_accounts_in_another_currency_are_left_out(bench, acme):
