@@ -25,7 +25,7 @@ _COMMANDS_IN = {
     "instruments": ("instrument",),
     "discover": ("discover",),
     "tools": ("tool",),
-    "plans": ("review", "propose", "schema"),
+    "plans": ("review", "propose", "schema", "codes"),
     "risk": ("risk", "thesis", "mark-followed"),
     "gate": ("gate", "gate-log"),
     "results": ("calls", "shadow"),

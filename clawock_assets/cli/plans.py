@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from clawock_assets.domain.review.reference import reference_document, reference_page
 from clawock_assets.cli.context import Json, Workspace, example, open_desk
 from clawock_assets.cli.output import label_data, print_json, print_table, say, warn
 from clawock_assets.domain.core.findings import Channel
@@ -71,6 +72,15 @@ def propose(
 def schema(_as_json: Json = True) -> None:
     """Print the JSON Schema of a plan."""
     print_json(Plan.model_json_schema())
+
+
+@app.command(epilog=example("clawock codes", "clawock codes --json"))
+def codes(as_json: Json = False) -> None:
+    """Print every finding code and every gate, in Markdown."""
+    if as_json:
+        print_json(reference_document())
+    else:
+        print(reference_page(), end="")
 
 
 def _report(desk: Desk, reviews: Sequence[Review], as_json: bool, if_not_recorded: str) -> None:

@@ -36,11 +36,11 @@ def plan_date_past(case: Case) -> Iterator[Problem]:
 def ticker_not_priceable(case: Case) -> Iterator[Problem]:
     for order in case.orders:
         row = order.row
-        if row is None and not case.ledger.mandates_for(order.ticker):
+        if row is None:
             hint = nearest_hint(order.ticker, case.ledger.tickers)
             message = f"{order.ticker} is not held and has no bars. {hint}Import its bars, or leave it out."
             yield Problem(order, message, order.ticker)
-        elif row and (reason := why_not_priceable(row, case.ledger)):
+        elif reason := why_not_priceable(row, case.ledger):
             yield Problem(order, reason, (case.ledger.date - (row.last_session or date.min)).days, PRICEABLE_FOR_DAYS)
 
 

@@ -82,9 +82,6 @@ def price_missing(case: Case) -> Iterator[Problem]:
     for order, row in case.active():
         if reason := why_stale(row):
             yield Problem(order, reason, row.sessions_behind, STALE_AFTER_SESSIONS)
-    for order in case.orders:
-        if order.side and order.row is None and case.ledger.mandates_for(order.ticker):
-            yield Problem(order, f"The swap target {order.ticker} has no bars. Import them with `clawock import bars`.")
 
 
 def add_already_open(case: Case) -> Iterator[Problem]:

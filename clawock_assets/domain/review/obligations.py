@@ -29,12 +29,10 @@ def stands_until(acknowledgement: Acknowledgement, policy: MayStand, at: datetim
 def swap_targets(ledger: FactLedger, breaches: tuple[Breach, ...]) -> tuple[SwapTarget, ...]:
     targets: dict[str, SwapTarget] = {}
     for breach in breaches:
-        if breach.ticker and breach.swap_into:
-            position, target = ledger.tickers[breach.ticker].position, ledger.tickers.get(breach.swap_into)
-            price, value = target.price if target else None, position.value if position else None
-            targets.setdefault(
-                breach.ticker, SwapTarget(breach.swap_into, breach.ticker, breach.breach_id, price, value)
-            )
+        if breach.ticker and (target := ledger.tickers.get(breach.swap_into or "")):
+            position = ledger.tickers[breach.ticker].position
+            swap = SwapTarget(target.ticker, breach.ticker, breach.breach_id, target.price, position.value if position else None)
+            targets.setdefault(breach.ticker, swap)
     return tuple(targets.values())
 
 

@@ -52,6 +52,7 @@ def test_only_a_mandated_swap_buys_an_unheld_name_without_the_entry_gate(shared_
 
 
 def test_a_swap_target_without_bars_refuses_only_its_own_leg(risky):
+    risky.ok("instrument", "set", "NOBAR", "--market", "US")
     risky.ok("instrument", "set", "FUND", "--substitute", "NOBAR")
     review = live(risky, *swap(1, "NOBAR"))
     assert (codes(review), review["status"]) == (["FEAS_PRICE_MISSING"], "partly_accepted")

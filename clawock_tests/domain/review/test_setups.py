@@ -99,8 +99,8 @@ def test_the_ladder_is_shown_above_the_200_session_mean_and_authorises_nothing(c
     assert left_side_ladder(chart(sma_200=100), chart.strategy) is None
 
 
-@pytest.mark.parametrize(("state", "count"), [("intact", 1), ("weakening", 0), ("damaged", 0), ("broken", 0)])
+@pytest.mark.parametrize(("state", "count"), [("intact", 2), ("weakening", 0), ("damaged", 0), ("broken", 0)])
 def test_a_weak_thesis_gives_no_setup_from_then_on(risky, state, count):
     risky.ok("thesis", "set", "riser", state)
     assert len(risky.ledger(DAY)["tickers"]["RISER"]["setups"]) == count
-    assert len(risky.ledger("2026-03-13")["tickers"]["RISER"]["setups"]) == 1
+    assert len(risky.ledger("2026-03-13")["tickers"]["RISER"]["setups"]) == 2

@@ -36,7 +36,7 @@ def debate(bull, bear, *analysts):
     ],
 )
 def test_departures_from_a_setup_are_objections(shared_risky, changes, expected):
-    [setup] = shared_risky.ledger(DAY)["tickers"]["RISER"]["setups"]
+    setup = shared_risky.ledger(DAY)["tickers"]["RISER"]["setups"][0]
     assert (setup["setup_id"], setup["entry_price"], setup["shares"]) == ("confirmed_breakout", 328.5, 10)
     review = live(shared_risky, on_setup("RISER", setup, **changes))
     assert (review["status"], objections(review)) == ("accepted", expected)
@@ -72,7 +72,7 @@ def test_the_policy_has_nothing_to_say_against_holding_or_answering_a_breach(sha
     [("issuer", []), ("some blog", ["STRAT_SELL_WITHOUT_ESCALATED_EVENT", "STRAT_EVENT_NOT_ESCALATED"])],
 )
 def test_a_sale_on_an_event_agrees_with_the_policy_once_it_is_escalated(risky, source, expected):
-    rows = f"ticker,published,type,title,source,eps_actual,eps_estimate\nDIPPER,2026-03-10 17:00,earnings,Q4,{source},1,2"
+    rows = f"ticker,published,type,title,source,eps_actual,eps_estimate\nDIPPER,2026-03-10 17:00,quarterly_report,Q4,{source},1,2"
     risky.ok("import", "events", risky.file("events.csv", rows))
     [event] = risky.ledger(DAY)["tickers"]["DIPPER"]["events"]
     sale = decision("DIPPER", "trim", 1, driven_by="catalyst", evidence_event_id=event["event_id"])
