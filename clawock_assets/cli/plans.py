@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from clawock_assets.domain.review.reference import reference_document, reference_page
 from clawock_assets.cli.context import Json, Workspace, example, open_desk
 from clawock_assets.cli.output import label_data, print_json, print_table, say, warn
 from clawock_assets.domain.core.findings import Channel
@@ -14,6 +13,7 @@ from clawock_assets.domain.core.money import figure
 from clawock_assets.domain.facts.real_book import BookKind
 from clawock_assets.domain.proposals.plan import Plan
 from clawock_assets.domain.proposals.records import PlanStatus, ReviewStatus
+from clawock_assets.domain.review.reference import reference_document, reference_page
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.filing import Review
 from clawock_assets.services.plan_files import read_plans

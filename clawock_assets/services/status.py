@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from clawock_assets.domain.facts.breaches import Breach, BreachState
-from clawock_assets.services.risk import risk_ledger
 from clawock_assets.domain.facts.ledger import Freshness
 from clawock_assets.domain.market.health import TickerHealth, ticker_health
 from clawock_assets.domain.review.entry_gate.agenda import ResearchAgenda
@@ -15,6 +14,7 @@ from clawock_assets.services.entry_gate import research_agenda
 from clawock_assets.services.graph.freshness import out_of_date
 from clawock_assets.services.inbox import waiting_files
 from clawock_assets.services.ledgers import next_plan_date
+from clawock_assets.services.risk import risk_ledger
 from clawock_assets.services.view import DeskView
 from clawock_assets.store.workspace import INBOXES
 

@@ -107,14 +107,14 @@ def _events(company: Instrument, days: Days, random: np.random.Generator) -> Ite
     for day in days[random.integers(_EARNINGS_EVERY) : -2 : _EARNINGS_EVERY]:
         actual = round(1 + float(random.normal(0.02, 0.1)), 2)
         title = f"{company.name} {'beats' if actual > 1 else 'misses'} its earnings estimate"
-        yield company.ticker, f"{day} 17:05", "earnings", title, "synthetic issuer", actual, 1.0
+        yield company.ticker, f"{day} 17:05", "earnings", title, "issuer", actual, 1.0
     for day in np.sort(random.choice(days[:-2], 6, replace=False)):
         yield (
             company.ticker,
             day,
             "product",
             f"{company.name} launches a new product",
-            "synthetic wire",
+            "wire",
             "",
             "",
         )

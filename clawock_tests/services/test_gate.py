@@ -78,7 +78,11 @@ def test_each_gate_at_its_boundary(shared_risky, written, options, expected):
 def test_every_gate_runs_and_the_first_refusal_is_the_result(risky):
     risky.configure("risk.toml", 'restricted = ["flat"]')
     [gated] = gate(risky, SELL | {"confidence": 0.5}, prices="FLAT=49.99")["decisions"]
-    assert [one["code"] for one in gated["findings"]] == ["ABORT_COMPLIANCE", "ABORT_STALE_DATA", "STRAT_LOW_CONFIDENCE"]
+    assert [one["code"] for one in gated["findings"]] == [
+        "ABORT_COMPLIANCE",
+        "ABORT_STALE_DATA",
+        "STRAT_LOW_CONFIDENCE",
+    ]
     assert (gated["result"], "corporate action" in gated["findings"][1]["message"]) == ("ABORT_COMPLIANCE", True)
     assert {"gate": "divergence", "status": "not_evaluated"} in gated["gates"]
     assert "corporate action" not in str(gate(risky, SELL, prices="FLAT=50")["decisions"])
@@ -88,7 +92,11 @@ def test_every_gate_runs_and_the_first_refusal_is_the_result(risky):
     ("written", "result", "observed"),
     [
         (
-            buy("FLAT", 1, debate={"bull_confidence": 0.9, "bear_confidence": 0.1, "analyst_confidences": [0.8, 0.7, 0.9]}),
+            buy(
+                "FLAT",
+                1,
+                debate={"bull_confidence": 0.9, "bear_confidence": 0.1, "analyst_confidences": [0.8, 0.7, 0.9]},
+            ),
             "ABORT_DIVERGENCE",
             0.64,
         ),
@@ -113,15 +121,23 @@ def test_insider_flow_must_be_known_once_a_source_is_configured(risky):
 
 @pytest.mark.parametrize(
     ("ticker", "price", "sold", "expected"),
-    [("DIPPER", 94, 500_001, "ABORT_COMPLIANCE"), ("DIPPER", 94, 500_000, "APPROVED"), ("FLAT", 100, 500_001, "APPROVED")],
+    [
+        ("DIPPER", 94, 500_001, "ABORT_COMPLIANCE"),
+        ("DIPPER", 94, 500_000, "APPROVED"),
+        ("FLAT", 100, 500_001, "APPROVED"),
+    ],
 )
 def test_heavy_insider_selling_stops_a_buy_below_the_50_session_mean(risky, ticker, price, sold, expected):
-    trade = f"ticker,date,filing_date,insider,side,shares,price\n{ticker},2026-03-02,2026-03-03,An officer,sell,{sold},100"
+    trade = (
+        f"ticker,date,filing_date,insider,side,shares,price\n{ticker},2026-03-02,2026-03-03,An officer,sell,{sold},100"
+    )
     risky.ok("import", "events", risky.file("insiders.csv", trade))
     assert results(gate(risky, buy(ticker, 1), prices=f"{ticker}={price}")) == [expected]
 
 
-@pytest.mark.parametrize(("clock", "expected"), [("11:59", "APPROVED"), ("12:00", "ABORT_COMPLIANCE"), ("13:00", "APPROVED")])
+@pytest.mark.parametrize(
+    ("clock", "expected"), [("11:59", "APPROVED"), ("12:00", "ABORT_COMPLIANCE"), ("13:00", "APPROVED")]
+)
 def test_hong_kong_is_shut_for_lunch(bench, clock, expected):
     bench.bars("00700", "2026-03-02", [400] * 10)
     bench.portfolio("2026-03-03", "00700,200,400,100")
@@ -181,7 +197,10 @@ def test_an_executed_decision_is_not_approved_again_nor_is_a_stop_sold_twice(ris
 
 def test_drift_is_measured_from_the_quote_that_was_filed_with_the_plan(risky):
     path = filed(risky, SELL, flags=("--quote", "FLAT=110"))
-    assert [results(ask(risky, path, price)) for price in ("FLAT=113.3", "FLAT=100")] == [["APPROVED"], ["ABORT_STALE_DATA"]]
+    assert [results(ask(risky, path, price)) for price in ("FLAT=113.3", "FLAT=100")] == [
+        ["APPROVED"],
+        ["ABORT_STALE_DATA"],
+    ]
 
 
 def test_a_split_since_the_plan_restates_its_trigger_and_shares(risky):

@@ -25,7 +25,11 @@ def test_every_field_is_classed(shared_risky):
     context = shared_risky.tool("context").json
     ledger, semantics = context["ledger"], context["field_semantics"]
     row = ledger["tickers"]["FLAT"]
-    assert set(semantics) == {*context, *(f"ledger.{key}" for key in ledger), *(f"ledger.tickers.*.{key}" for key in row)}
+    assert set(semantics) == {
+        *context,
+        *(f"ledger.{key}" for key in ledger),
+        *(f"ledger.tickers.*.{key}" for key in row),
+    }
     classed = [semantics[f"ledger.tickers.*.{key}"] for key in ("price", "setups", "events", "stale")]
     assert classed == ["observation", "policy", "mixed", "control"]
     for section, names in ledger["judgment_contract"]["rule_outputs"].items():

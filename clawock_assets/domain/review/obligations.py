@@ -31,7 +31,9 @@ def swap_targets(ledger: FactLedger, breaches: tuple[Breach, ...]) -> tuple[Swap
     for breach in breaches:
         if breach.ticker and (target := ledger.tickers.get(breach.swap_into or "")):
             position = ledger.tickers[breach.ticker].position
-            swap = SwapTarget(target.ticker, breach.ticker, breach.breach_id, target.price, position.value if position else None)
+            swap = SwapTarget(
+                target.ticker, breach.ticker, breach.breach_id, target.price, position.value if position else None
+            )
             targets.setdefault(breach.ticker, swap)
     return tuple(targets.values())
 

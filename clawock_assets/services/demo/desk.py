@@ -73,7 +73,11 @@ def _demo_desk(root: Path, clock: Clock) -> Desk:
         workspace = Desk.open(root, clock).workspace
         if workspace.demo() is None and workspace.journal.path.exists():
             raise InputError(f"{root} is a workspace with data of its own. Name a new folder for the demo.")
-    return Desk.create(root, clock)
+    workspace = Desk.create(root, clock).workspace
+    strategy = workspace.config_folder / "strategy.toml"
+    experiment = "[preposition_scale_in]\nenabled = "
+    write_durably(strategy, strategy.read_bytes().replace(f"{experiment}false".encode(), f"{experiment}true".encode()))
+    return Desk(workspace, clock)
 
 
 def _portfolio(data: MarketData, market: DemoMarket, start: date, desk: Desk) -> str:

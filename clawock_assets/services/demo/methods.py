@@ -6,6 +6,8 @@ from datetime import timedelta
 from typing import Any
 
 from clawock_assets.domain.facts.ledger import FactLedger, TickerRow
+from clawock_assets.domain.proposals.vocabulary import Action
+from clawock_assets.domain.review.closures import in_force
 
 Decision = dict[str, Any]
 Compute = Callable[[str], str]
@@ -27,6 +29,11 @@ class _Name:
     atr: float
     rsi: float
     mean: float
+
+    @property
+    def may_add(self) -> bool:
+        limits = self.row.constraints
+        return Action.ADD_ONLY_ON_TRIGGER in limits.open_actions and not limits.add_requires_setup
 
     def level(self, atrs: float) -> float:
         return round(self.price + atrs * self.atr, 2)
@@ -59,7 +66,7 @@ def _trend(ledger: FactLedger, _: Compute) -> Iterator[Decision]:
     for currency in ledger.book.legs:
         names = _names(ledger, currency)
         yield from (name.sell("cut", 100) for name in names if name.row.shares and name.price < name.mean - name.atr)
-        rising = [name for name in names if not name.row.shares and name.price > name.mean]
+        rising = [name for name in names if name.may_add and not name.row.shares and name.price > name.mean]
         if best := max(rising, key=lambda name: name.price / name.mean, default=None):
             trigger = {"type": "price_above", "price": best.level(0.25), "valid_for_sessions": 2}
             yield best.add(trigger, "Furthest above its 50-session mean, and still rising.") | {
@@ -73,7 +80,8 @@ def _reversion(ledger: FactLedger, _: Compute) -> Iterator[Decision]:
         for name in names:
             if name.row.shares and name.rsi > 62:
                 yield name.sell("trim", 100, {"type": "price_above", "price": name.level(0.5), "valid_for_sessions": 2})
-        if (weakest := min(names, key=lambda name: name.rsi, default=None)) and weakest.rsi < 42:
+        addable = (name for name in names if name.may_add)
+        if (weakest := min(addable, key=lambda name: name.rsi, default=None)) and weakest.rsi < 42:
             limit = {"type": "price_below", "price": weakest.level(-0.5), "valid_for_sessions": 2}
             yield weakest.add(limit, f"RSI of {weakest.rsi:.0f} is stretched, and should snap back.")
 
@@ -123,7 +131,40 @@ def _careless(ledger: FactLedger, compute: Compute) -> Iterator[Decision]:
         yield decision
 
 
+def _playbook(ledger: FactLedger, _: Compute) -> Iterator[Decision]:
+    for row in (row for row in ledger.tickers.values() if row.position):
+        if obligations := in_force(row):
+            yield from _obey(row, obligations[0].breach_id, ledger)
+        elif Action.ADD_ONLY_ON_TRIGGER in row.constraints.allowed_actions:
+            setup = next(setup for setup in reversed(row.setups) if setup.shares)
+            yield {
+                "ticker": row.ticker,
+                "action": "buy",
+                "condition": {"type": setup.condition, "price": setup.entry_price},
+                "size": {"shares": int(setup.shares or 0)},
+                "invalidation_price": setup.invalidation_price,
+                "technical_setup_id": setup.setup_id,
+                "strategy_id": "tactical_entry",
+                "hypothesis": f"The ledger shows {setup.setup_id}.",
+                "evidence_limitations": "No forward evidence stands behind this setup.",
+            }
+
+
+def _obey(row: TickerRow, breach_id: str, ledger: FactLedger) -> Iterator[Decision]:
+    """Sells the whole position, and swaps a fund into its substitute, with a margin for costs."""
+    shared = {"driven_by": "risk_rule", "strategy_id": "risk_rebalance", "decision_group_id": breach_id}
+    yield {"ticker": row.ticker, "action": "cut", "size": {"pct": 100}} | shared
+    for target in ledger.swap_targets:
+        if target.replaces == row.ticker and target.max_value:
+            yield {
+                "ticker": target.ticker,
+                "action": "buy",
+                "size": {"amount": int(target.max_value) * 98 // 100},
+            } | shared
+
+
 METHODS = (
+    Method("Playbook: obey every stop, and add on the house's setups", _playbook, every=3),
     Method("Trend: buy the strongest name above its 50-session mean, cut what falls below it", _trend, every=2),
     Method("Reversion: bid for the lowest RSI, trim into a high one", _reversion),
     Method("Earnings: buy a beat, cut a miss, otherwise hold", _earnings, every=2),

@@ -40,7 +40,10 @@ def test_an_obligation_that_a_plan_ignores_is_listed_and_refuses_nothing(shared_
     assert review["status"] == "accepted"
     [unmet] = review["obligations"]
     assert (unmet["breach_id"], unmet["required_shares"], unmet["swap_into"]) == ("hard_stop:FUND", 100, "BASE")
-    assert [one["breach_id"] for one in shared_risky.ok("status")["obligations"]] == ["hard_stop:FUND", "hard_stop:LOSER"]
+    assert [one["breach_id"] for one in shared_risky.ok("status")["obligations"]] == [
+        "hard_stop:FUND",
+        "hard_stop:LOSER",
+    ]
 
 
 def test_only_a_mandated_swap_buys_an_unheld_name_without_the_entry_gate(shared_risky):

@@ -53,7 +53,10 @@ def test_a_fund_must_be_sold_when_its_underlying_is_low_and_wild(bench, swing, l
 def test_an_override_lifts_the_sale_but_not_the_freeze_and_runs_out(risky):
     risky.ok("risk", "override", "hard_stop:LOSER", "--reason", "Tender offer", "--ttl-hours", 1)
     review = live(risky, decision("LOSER", "hold"), buy("LOSER", 1))
-    assert (codes(review), [one["ticker"] for one in review["obligations"]]) == (["AUTH_ADD_FROZEN_BY_BREACH"], ["FUND"])
+    assert (codes(review), [one["ticker"] for one in review["obligations"]]) == (
+        ["AUTH_ADD_FROZEN_BY_BREACH"],
+        ["FUND"],
+    )
     assert states(risky.at("2026-03-16T12:59:59Z"))["hard_stop:LOSER"] == "overridden"
     assert states(risky.at("2026-03-16T13:00Z"))["hard_stop:LOSER"] == "in_force"
 

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 
 from clawock_tests.harness import buy, codes
@@ -8,8 +10,7 @@ METHOD = "Buy weakness early"
 
 def wilder_atr(closes):
     """Of the harness's bars, which range 1% to each side of a close."""
-    pairs = zip(closes, closes[1:], strict=False)
-    ranges = [max(now * 1.01, before) - min(now * 0.99, before) for before, now in pairs]
+    ranges = [max(now * 1.01, before) - min(now * 0.99, before) for before, now in pairwise(closes)]
     atr = sum(ranges[:14]) / 14
     for latest in ranges[14:]:
         atr += (latest - atr) / 14
@@ -29,7 +30,9 @@ def experiment(bench, day=DAY, ticker="DIPPER", **view):
 
 def test_it_is_off_until_enabled(shared_risky):
     assert experiment(shared_risky) is None
-    assert "FACT_UNKNOWN_SETUP" in codes(live(shared_risky, buy("DIPPER", 10, technical_setup_id="preposition_scale_in")))
+    assert "FACT_UNKNOWN_SETUP" in codes(
+        live(shared_risky, buy("DIPPER", 10, technical_setup_id="preposition_scale_in"))
+    )
 
 
 def test_the_first_tranche_bids_the_close_and_is_frozen_with_the_call(enabled):

@@ -17,8 +17,17 @@ from clawock_tests.risky_desk import DAY
 # A close of 100 in an uptrend, with an ATR of 2 and so a chandelier at 104 - 6 = 98. No setup holds on it.
 ROW = {"price": 100, "sma_50": 96, "sma_200": 90, "atr_14": 2, "composite": Composite(), "information": Information()}
 CHART = {
-    **{"low": 99.5, "previous_close": 99, "previous_high": 101, "sma_20": 97, "zscore_20": 1, "high_22": 104},
-    **{"previous_zscore_20": 0, "previous_rsi_14": 50, "prior_high_20": 104, "prior_high_5": 101, "prior_low_5": 95},
+    "low": 99.5,
+    "previous_close": 99,
+    "previous_high": 101,
+    "sma_20": 97,
+    "zscore_20": 1,
+    "high_22": 104,
+    "previous_zscore_20": 0,
+    "previous_rsi_14": 50,
+    "prior_high_20": 104,
+    "prior_high_5": 101,
+    "prior_low_5": 95,
 }
 PULLBACK = {"low": 98.5, "sma_20": 98.5}
 OVERSOLD = {"previous_rsi_14": 35, "previous_zscore_20": -1, "previous_high": 99.99}
@@ -70,7 +79,10 @@ def chart(shared_risky):
             {"information": Information(0.08), "peer": Peer(signals=(PeerSignal.LEADER_CONTINUATION,))},
             ("alpha_confirmation", 101, 98, 2),
         ),
-        (ALPHA | {"information": Information(), "prior_high_20": 99, "sma_200": None}, ("alpha_confirmation", 101, 98, 2)),
+        (
+            ALPHA | {"information": Information(), "prior_high_20": 99, "sma_200": None},
+            ("alpha_confirmation", 101, 98, 2),
+        ),
         (ALPHA | {"information": Information(), "prior_high_20": 99, "sma_200": None, "zscore_20": 2}, None),
         (ALPHA | {"information": Information(-0.01), "prior_high_20": 99, "sma_200": None}, None),
         (PULLBACK | {"information": Information(sizing_tilt=Tilt.POSITIVE)}, ("trend_pullback", 100, 98, 12)),

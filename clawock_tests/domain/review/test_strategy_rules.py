@@ -61,18 +61,8 @@ def test_selling_into_a_rise_needs_a_decisive_lead_which_also_waives_divergence(
 def test_the_policy_has_nothing_to_say_against_holding_or_answering_a_breach(shared_risky):
     assert objections(live(shared_risky, *swap(confidence=0.1), decision("FLAT", "hold", confidence=0.1))) == []
     assert objections(live(shared_risky, buy("FLAT", 1))) == OFF_POLICY
-    rows = shared_risky.ledger(DAY)["tickers"]
-    assert rows["FLAT"]["constraints"]["allowed_actions"] == ["hold_and_watch", "watch"]
-    assert rows["LOSER"]["constraints"]["allowed_actions"] == ["cut"]
-    assert "add_on_breakout" in rows["RISER"]["constraints"]["allowed_actions"]
-
-
-@pytest.mark.parametrize(
-    ("source", "expected"),
-    [("issuer", []), ("some blog", ["STRAT_SELL_WITHOUT_ESCALATED_EVENT", "STRAT_EVENT_NOT_ESCALATED"])],
-)
-def test_a_sale_on_an_event_agrees_with_the_policy_once_it_is_escalated(risky, source, expected):
-    rows = f"ticker,published,type,title,source,eps_actual,eps_estimate\nDIPPER,2026-03-10 17:00,quarterly_report,Q4,{source},1,2"
+    rows = "ticker,published,type,title,source,eps_actual,eps_estimate\n"
+    rows += f"DIPPER,2026-03-10 17:00,quarterly_report,Q4,{source},1,2"
     risky.ok("import", "events", risky.file("events.csv", rows))
     [event] = risky.ledger(DAY)["tickers"]["DIPPER"]["events"]
     sale = decision("DIPPER", "trim", 1, driven_by="catalyst", evidence_event_id=event["event_id"])
@@ -96,9 +86,9 @@ def test_up_to_three_text_frames_are_kept(shared_risky):
 
 shares = st.integers(0, 100).map(lambda n: n / 100)
 decisions = st.builds(
-    lambda ticker, action, size, confidence, bull, bear, valid: buy(ticker, size, valid=valid, confidence=confidence)
-    | {"action": action}
-    | debate(bull, bear, 0.9),
+    lambda ticker, action, size, confidence, bull, bear, valid: (
+        buy(ticker, size, valid=valid, confidence=confidence) | {"action": action} | debate(bull, bear, 0.9)
+    ),
     st.sampled_from(["FLAT", "RISER", "DIPPER", "LOSER", "LEVER", "NEW"]),
     st.sampled_from(["buy", "sell", "trim", "t_only", "hold"]),
     st.sampled_from([1, 11, 100, 150]),
@@ -116,7 +106,9 @@ def shared_copy(shared_risky, tmp_path_factory):
 
 @settings(max_examples=20, deadline=None)
 @given(plan=st.lists(decisions, min_size=1, max_size=4), enforced=st.sets(st.sampled_from(OBJECTIONS), max_size=2))
-def test_only_what_is_enforced_changes_whether_a_decision_is_filed_and_nothing_is_rewritten(shared_copy, plan, enforced):
+def test_only_what_is_enforced_changes_whether_a_decision_is_filed_and_nothing_is_rewritten(
+    shared_copy, plan, enforced
+):
     shared_copy.configure("risk.toml", f"enforce = {json.dumps(sorted(enforced))}")
     review = live(shared_copy, *plan)
     assert codes(review) == codes(live(shared_copy, *({**one, "confidence": None, "debate": None} for one in plan)))
