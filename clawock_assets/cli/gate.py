@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from clawock_assets.cli.context import Json, Workspace, example, open_desk
-from clawock_assets.cli.output import label_data, number, print_json, print_table, say
+from clawock_assets.cli.output import label_data, number, print_json, print_table, say, say_wrapped
 from clawock_assets.domain.core.errors import InputError, quoted
 from clawock_assets.domain.core.money import figure
 from clawock_assets.domain.core.time import stamp
@@ -72,12 +72,12 @@ def _print_run(run: GateRun) -> None:
     print_table(f"The plan of {run.date}, at {stamp(run.at)}", (">#", "Ticker", "Action", ">Shares", "Result"), rows)
     for index, one in enumerate(run.decisions):
         for finding in one.findings:
-            say(f"  {finding.code} (#{index} {one.ticker}): {finding.message}")
+            say_wrapped(f"{finding.code} (#{index} {one.ticker}): {finding.message}", "  - ")
     orders = [(o.side, o.ticker, o.shares and figure(o.shares), figure(o.quote), o.reason) for o in run.orders]
     if orders:
         print_table("Orders", ("Side", "Ticker", ">Shares", ">Quote", "Why"), orders)
     for stop in run.held_back:
-        say(f"The forced sale of {stop.ticker} is held back. {stop.reason}")
+        say_wrapped(f"The forced sale of {stop.ticker} is held back. {stop.reason}")
     if run.rehearsal:
         say("This was a rehearsal, and authorises nothing.")
     else:

@@ -7,12 +7,12 @@ from typing import Annotated
 import typer
 
 from clawock_assets.cli.context import Json, Workspace, example, open_desk
-from clawock_assets.cli.output import label_data, print_json, print_table, say, warn
-from clawock_assets.domain.core.findings import Channel
+from clawock_assets.cli.output import label_data, print_json, print_table, say, say_wrapped, warn
+from clawock_assets.domain.core.findings import Channel, Finding
 from clawock_assets.domain.core.money import figure
 from clawock_assets.domain.facts.real_book import BookKind
 from clawock_assets.domain.proposals.plan import Plan
-from clawock_assets.domain.proposals.records import PlanStatus, ReviewStatus
+from clawock_assets.domain.proposals.records import PlanStatus, Proposal, ReviewStatus
 from clawock_assets.domain.review.reference import reference_document, reference_page
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.filing import Review
@@ -116,15 +116,33 @@ def _print_review(one: Review, if_not_recorded: str) -> None:
         print_table(title, (">#", "Ticker", "Action", ">Shares", "First session", "Evidence", "Status"), rows)
     else:
         say(title)
-    for finding in proposal.findings:
-        where = "" if finding.ticker is None else f" (#{finding.index} {finding.ticker})"
-        say(f"  {finding.code}{where}: {finding.message}")
-    if any(finding.channel is Channel.STRATEGY for finding in proposal.findings):
-        say("  STRAT_ findings are objections. They are recorded, and refuse only if you enforce them.")
-    for index, call in enumerate(proposal.calls):
-        if call.policy_review.authorization and call.status is ReviewStatus.FILED:
-            say(f"  #{index} {call.ticker} is not held: it will be scored, but the gate will not approve it.")
-    for breach in proposal.obligations:
-        say(f"  Unmet obligation {breach.breach_id}: {breach.message}")
+    _print_findings(proposal)
     if not one.recorded:
         say(if_not_recorded)
+
+
+def _print_findings(proposal: Proposal) -> None:
+    """What refuses comes first, decision by decision. The objections follow."""
+    enforced = {code for call in proposal.calls for code in call.refused_for}
+    ordered = sorted(proposal.findings, key=lambda finding: -1 if finding.index is None else finding.index)
+    objections = [one for one in ordered if one.channel is Channel.STRATEGY and one.code not in enforced]
+    sections = {
+        "To mend": [_line(one) for one in ordered if one not in objections],
+        "Obligations that the plan leaves unmet": [f"{one.breach_id}: {one.message}" for one in proposal.obligations],
+        "Scored, but never approved by the gate, since the name is not held": [
+            f"#{index} {call.ticker}"
+            for index, call in enumerate(proposal.calls)
+            if call.policy_review.authorization and call.status is ReviewStatus.FILED
+        ],
+        "Objections of the house strategy, which refuse nothing": [_line(one) for one in objections],
+    }
+    for title, lines in sections.items():
+        if lines:
+            say(f"{title}:")
+        for line in lines:
+            say_wrapped(line, "  - ")
+
+
+def _line(finding: Finding) -> str:
+    where = "" if finding.ticker is None else f" (#{finding.index} {finding.ticker})"
+    return f"{finding.code}{where}: {finding.message}"

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from clawock_assets.cli.context import Json, Workspace, day_option, example, group, open_desk
-from clawock_assets.cli.output import label_data, print_json, print_table, say
+from clawock_assets.cli.output import label_data, print_json, print_table, say, say_wrapped
 from clawock_assets.domain.core.money import figure
 from clawock_assets.domain.core.time import stamp
 from clawock_assets.domain.facts.breaches import Breach, BreachState
@@ -45,7 +45,7 @@ def list_breaches(
     rows = ((breach.breach_id, breach.state.replace("_", " "), _effect(breach)) for breach in ledger.breaches)
     print_table(f"Breaches for {ledger.date}", ("Id", "State", "Effect"), rows)
     for breach in ledger.breaches:
-        say(breach.message)
+        say_wrapped(breach.message, "  - ")
 
 
 def _effect(breach: Breach) -> str:

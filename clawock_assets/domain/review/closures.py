@@ -75,10 +75,8 @@ def why_no_leveraged_add(row: TickerRow) -> str | None:
     if not row.leveraged or any(setup.tier is Tier.VALIDATED for setup in row.setups):
         return None
     other = f", or add {row.one_x_substitute} instead" if row.one_x_substitute else ""
-    return (
-        f"{row.ticker} is a leveraged fund, and may be added only with a validated setup, or on the terms of "
-        f"{PREPOSITION} when its row shows that. Leave it out{other}."
-    )
+    way_in = f"Add it on the terms of its {PREPOSITION} setup" if row.constraints.add_requires_setup else "Leave it out"
+    return f"{row.ticker} is a leveraged fund, and shows no validated setup. {way_in}{other}."
 
 
 def why_not_priceable(row: TickerRow, ledger: FactLedger) -> str | None:

@@ -212,7 +212,7 @@ def _drift(intent: Intent) -> Reading | None:
     )
     if drift > limits.corporate_action_pct:
         return Reading(
-            f"{moved} That looks like a corporate action. Record it with `clawock import actions`.",
+            f"{moved} If the quote is right, a corporate action is missing: see `clawock import actions`.",
             drift,
             limits.corporate_action_pct,
         )

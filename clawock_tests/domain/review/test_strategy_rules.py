@@ -61,6 +61,17 @@ def test_selling_into_a_rise_needs_a_decisive_lead_which_also_waives_divergence(
 def test_the_policy_has_nothing_to_say_against_holding_or_answering_a_breach(shared_risky):
     assert objections(live(shared_risky, *swap(confidence=0.1), decision("FLAT", "hold", confidence=0.1))) == []
     assert objections(live(shared_risky, buy("FLAT", 1))) == OFF_POLICY
+    rows = shared_risky.ledger(DAY)["tickers"]
+    assert rows["FLAT"]["constraints"]["allowed_actions"] == ["hold_and_watch", "watch"]
+    assert rows["LOSER"]["constraints"]["allowed_actions"] == ["cut"]
+    assert "add_on_breakout" in rows["RISER"]["constraints"]["allowed_actions"]
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [("issuer", []), ("some blog", ["STRAT_SELL_WITHOUT_ESCALATED_EVENT", "STRAT_EVENT_NOT_ESCALATED"])],
+)
+def test_a_sale_on_an_event_agrees_with_the_policy_once_it_is_escalated(risky, source, expected):
     rows = "ticker,published,type,title,source,eps_actual,eps_estimate\n"
     rows += f"DIPPER,2026-03-10 17:00,quarterly_report,Q4,{source},1,2"
     risky.ok("import", "events", risky.file("events.csv", rows))
