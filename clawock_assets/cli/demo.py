@@ -78,6 +78,7 @@ def _say_what_next(built: Demo, root: Path) -> None:
     steps = {
         "up": "See the asset graph in the Dagster UI",
         "calls --method Careless": "See what the review refused",
+        "evaluate-methods --trials": "List the frozen trials; --trial ID shows one",
         "tool ledger": "Read the facts that a model writes a plan from",
         f"propose {plan}{'' if built.example_is_live else ' --backdated'}": "File a plan of your own",
     }

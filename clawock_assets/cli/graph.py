@@ -8,6 +8,8 @@ import typer
 
 from clawock_assets.cli.context import Json, Workspace, day_option, example, open_desk
 from clawock_assets.cli.output import print_json, say, say_wrapped, warn
+from clawock_assets.cli.trial_tables import short_id
+from clawock_assets.cli.trials import with_trials_replayed
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.graph.pending import RunReport, pending_run, with_inbox_news
 from clawock_assets.services.graph.server import is_loopback, serve
@@ -17,6 +19,11 @@ _LOOPBACK = "127.0.0.1"
 
 
 def run_graph(desk: Desk, first: date | None = None, last: date | None = None) -> RunReport:
+    report = _run_sessions(desk, first, last)
+    return report if first or last else with_trials_replayed(desk, report)
+
+
+def _run_sessions(desk: Desk, first: date | None, last: date | None) -> RunReport:
     pending = pending_run(desk, first, last)
     if not pending.sessions:
         return RunReport(warnings=pending.warnings, ok=not pending.warnings)
@@ -37,7 +44,7 @@ def run(
 ) -> None:
     """Bring the asset graph up to date, through Dagster.
 
-    Takes in what waits in data/inbox, then runs every session that is out of date, or the range you give.
+    Takes in what waits in data/inbox, then runs every session and trial that is out of date, or the range you give.
     """
     desk = open_desk(context, workspace)
     result = with_inbox_news(desk, run_graph(desk, first, last))
@@ -50,7 +57,10 @@ def run(
     else:
         for plan in result.plans:
             say_wrapped(f"{plan.source}: {plan.status.replace('_', ' ')}. {' '.join(plan.codes)}")
-        say(f"Run {result.run_id} is done." if result.run_id else "Nothing is out of date.")
+        for trial in result.trials:
+            say(f"{short_id(trial.trial_id)} has a new report, from run {trial.run_id}.")
+        if result.run_id or not result.trials:
+            say(f"Run {result.run_id} is done." if result.run_id else "Nothing is out of date.")
     raise typer.Exit(0 if result.ok else 1)
 
 

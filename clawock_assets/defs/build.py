@@ -12,6 +12,7 @@ from clawock_assets.defs.jobs import JOBS
 from clawock_assets.defs.partitions import session_partitions
 from clawock_assets.defs.schedules import build_schedules
 from clawock_assets.defs.sensors import build_sensors
+from clawock_assets.defs.trials import build_trial_sensor, replay_trial_job, trial_reports
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.graph.instance import working_on
 from clawock_assets.services.graph.run import GraphRun
@@ -30,11 +31,11 @@ def build_definitions(desk: Desk, first_to_run: date = date.max) -> dg.Definitio
     with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
         assets = build_assets(session_partitions(sessions))
     return dg.Definitions(
-        assets=assets,
+        assets=[*assets, trial_reports],
         asset_checks=CHECKS,
-        jobs=JOBS,
+        jobs=[*JOBS, replay_trial_job],
         schedules=build_schedules(desk, sessions.first),
-        sensors=build_sensors(desk),
+        sensors=[*build_sensors(desk), build_trial_sensor(desk)],
         resources={"run": run},
         # A process a step would load every table again, at ten times the cost.
         executor=dg.in_process_executor,

@@ -6,7 +6,7 @@ from clawock_assets.services.graph.catalog import FACT_ASSETS
 
 daily = dg.define_asset_job(
     "daily",
-    selection=dg.AssetSelection.all(),
+    selection=dg.AssetSelection.all() - dg.AssetSelection.assets("trial_reports"),
     description="The whole graph, for one session or a range of them.",
 )
 freeze_ledger = dg.define_asset_job(

@@ -11,6 +11,7 @@ from clawock_assets.domain.facts.ledger import FactLedger
 from clawock_assets.domain.facts.market_view import Cut
 from clawock_assets.domain.facts.real_book import BookKind
 from clawock_assets.domain.facts.receipts import replay_issues
+from clawock_assets.domain.market.data import MarketData
 from clawock_assets.domain.market.portfolio import Side
 from clawock_assets.domain.proposals.log import Standing
 from clawock_assets.domain.proposals.parsing import FailedPlan, ParsedPlan
@@ -19,6 +20,7 @@ from clawock_assets.domain.proposals.records import Author, BookKey, PlanStatus,
 from clawock_assets.domain.review.case import Case, CitedReceipt, Order
 from clawock_assets.domain.review.orders import author_of, sized_order, timed_orders
 from clawock_assets.domain.review.verdict import judge
+from clawock_assets.services.desk import Desk
 from clawock_assets.services.ledgers import Ledgers, keep_ledger
 from clawock_assets.services.plan_files import Submission
 from clawock_assets.services.receipts import load_receipt
@@ -31,6 +33,14 @@ class Review:
     proposal: Proposal
     recorded: bool
     """False for a trial review, and for a plan that was on record already."""
+
+
+def cited_receipt(desk: Desk, receipt_id: str, data: MarketData) -> CitedReceipt | None:
+    try:
+        receipt = load_receipt(desk, receipt_id)
+    except DamageError:
+        return CitedReceipt(None, ("Its stored bytes were altered.",))
+    return CitedReceipt(receipt, tuple(replay_issues(receipt, data))) if receipt else None
 
 
 class Filing:
@@ -160,11 +170,7 @@ class Filing:
         )
 
     def _cited(self, receipt_id: str) -> CitedReceipt | None:
-        try:
-            receipt = load_receipt(self.view.desk, receipt_id)
-        except DamageError:
-            return CitedReceipt(None, ("Its stored bytes were altered.",))
-        return CitedReceipt(receipt, tuple(replay_issues(receipt, self.view.data))) if receipt else None
+        return cited_receipt(self.view.desk, receipt_id, self.view.data)
 
     def _revision_notes(self, proposal: Proposal) -> Iterator[str]:
         for logged in self.view.log.changes(proposal):

@@ -48,10 +48,10 @@ def import_portfolio(
 ) -> PortfolioImport:
     file, reading = read_file(path), reading or ReadOptions()
     stated = read_portfolio(file, options=reading)
-    _check_currencies(desk, stated, file.name)
+    check_currencies(desk, stated, file.name)
     with desk.workspace.writing():
         view = DeskView(desk)
-        changed = list(_changed_instruments(stated, view.data, file.name))
+        changed = list(changed_instruments(stated, view.data, file.name))
         data = replace(view.data, instruments={**view.data.instruments, **{one.ticker: one for one in changed}})
         statement = _statement(stated, as_of or desk.today(), as_of is not None, data)
         trades = _not_yet_recorded(stated.trades, (trade.record for trade in view.real_book.trades))
@@ -85,7 +85,7 @@ def import_trades(desk: Desk, path: Path, reading: ReadOptions | None = None) ->
     return TradeImport(len(trades), len(listed) - len(trades), tuple(trade_warnings(trades, view.data)))
 
 
-def _check_currencies(desk: Desk, stated: PortfolioFile, name: str) -> None:
+def check_currencies(desk: Desk, stated: PortfolioFile, name: str) -> None:
     known = {market.currency for market in desk.config.markets.values()}
     if strange := sorted({*stated.cash, *(deposit.currency for deposit in stated.deposits)} - known):
         raise InputError(
@@ -93,7 +93,7 @@ def _check_currencies(desk: Desk, stated: PortfolioFile, name: str) -> None:
         )
 
 
-def _changed_instruments(stated: PortfolioFile, data: MarketData, name: str) -> Iterator[Instrument]:
+def changed_instruments(stated: PortfolioFile, data: MarketData, name: str) -> Iterator[Instrument]:
     for ticker in sorted({*(held.ticker for held in stated.holdings), *(trade.ticker for trade in stated.trades)}):
         currency = stated.currencies.get(ticker)
         by_currency = [key for key, market in data.markets.items() if market.currency == currency]

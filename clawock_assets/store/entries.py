@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from clawock_assets.domain.evaluation.trials.records import ArmSubmitted, TrialRegistered, TrialReplayed
 from clawock_assets.domain.facts.real_book import Statement
 from clawock_assets.domain.market.data import SourceVersions
 from clawock_assets.domain.market.portfolio import Deposit, Trade
@@ -58,3 +59,6 @@ OVERRIDE = Kind("override", Override)
 THESIS = Kind("thesis", ThesisChange)
 EXECUTION_MARK = Kind("execution", ExecutionMark)
 GATE_RUN = Kind("gate", GateRun)
+TRIAL = Kind("trial", TrialRegistered)
+TRIAL_SUBMISSION = Kind("trial_submission", ArmSubmitted)
+TRIAL_REPLAY = Kind("trial_replay", TrialReplayed)

@@ -51,7 +51,7 @@ def parse_plan(text: str) -> ParsedPlan | FailedPlan:
     try:
         plan = Plan.model_validate(document)
     except ValidationError as error:
-        findings = tuple(map(_finding, error.errors()[:_MOST_FINDINGS]))
+        findings = tuple(map(finding_of, error.errors()[:_MOST_FINDINGS]))
         day, author = _salvage(Day, document.get("date")), _salvage(Authorship, document)
         return FailedPlan(plan_id, findings, day=day, author=author)
     return ParsedPlan(plan_id, plan, tuple(_warnings(plan, ())))
@@ -69,7 +69,7 @@ def _path(location: Sequence[str | int]) -> str:
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
 
 
-def _finding(problem: ErrorDetails) -> Finding:
+def finding_of(problem: ErrorDetails) -> Finding:
     location = problem["loc"]
     index = location[1] if len(location) > 1 and location[0] == "decisions" and isinstance(location[1], int) else None
     if problem["type"] == "missing":

@@ -17,6 +17,7 @@ from clawock_assets.domain.proposals.methods import method_version
 from clawock_assets.domain.proposals.records import DEFAULT_REPLICATE
 from clawock_assets.services.demo.market import DemoMarket, files_folder, invent_market, load_market
 from clawock_assets.services.demo.methods import METHODS
+from clawock_assets.services.demo.trial import stage_trial
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.filing import Filing
 from clawock_assets.services.graph.sessions import GraphSessions
@@ -61,6 +62,7 @@ def build_demo(
     import_portfolio(desk, portfolio, days[0])
     with desk.workspace.writing():
         _file_plans(Filing(DeskView(desk), backdated=True), days, progress)
+    stage_trial(desk, days, _CODED_RULE)
     example, live = _write_example(desk, days[-1])
     return Demo(desk, tuple(days), example, live, market.notes)
 

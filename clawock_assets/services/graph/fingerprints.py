@@ -19,7 +19,7 @@ from clawock_assets.domain.facts.real_book import BookKind
 from clawock_assets.domain.market.portfolio import Deposit, Trade
 from clawock_assets.domain.review.authorization import authorization
 from clawock_assets.services.view import DeskView
-from clawock_assets.store.entries import ACKNOWLEDGEMENT, EXECUTION_MARK, OVERRIDE, RECEIPT, THESIS
+from clawock_assets.store.entries import ACKNOWLEDGEMENT, EXECUTION_MARK, OVERRIDE, RECEIPT, THESIS, TRIAL_REPLAY
 from clawock_assets.store.journal import Entry
 
 _ALWAYS = date(1970, 1, 1)
@@ -34,7 +34,7 @@ class Reads(Flag):
     PLANS = auto()
     RECEIPTS = auto()
     JOURNAL = auto()
-    """Any entry at all, for an asset that is cheap to rebuild."""
+    """Any entry but a trial's replay, which a run writes itself; for an asset that is cheap to rebuild."""
 
 
 class Fingerprints:
@@ -128,5 +128,5 @@ _INPUTS: dict[Reads, Callable[[DeskView], Iterable[tuple[date, object]]]] = {
     Reads.BOOK: _book_inputs,
     Reads.PLANS: _plan_inputs,
     Reads.RECEIPTS: lambda view: [(_ALWAYS, entry.body.receipt_id) for entry in view.journal.of(RECEIPT)],
-    Reads.JOURNAL: lambda view: [(_ALWAYS, view.journal.head)],
+    Reads.JOURNAL: lambda view: [(_ALWAYS, n.hash) for n in view.journal.lines if n.kind != TRIAL_REPLAY.name][-1:],
 }

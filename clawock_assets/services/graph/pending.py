@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from clawock_assets.domain.core.findings import Channel
+from clawock_assets.domain.evaluation.trials.records import TrialReplayed
 from clawock_assets.domain.proposals.records import Proposal
 from clawock_assets.services import inbox
 from clawock_assets.services.desk import Desk
@@ -40,6 +41,8 @@ class RunReport:
     plans: Sequence[ReviewedPlan] = ()
     waiting: Sequence[str] = ()
     """Files that were left in the inbox because they are still being written."""
+    trials: Sequence[TrialReplayed] = ()
+    """Each was replayed in a run of its own."""
 
 
 def pending_run(desk: Desk, first: date | None = None, last: date | None = None) -> Pending:

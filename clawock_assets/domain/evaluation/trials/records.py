@@ -1,0 +1,113 @@
+"""What a trial freezes, and what the journal keeps of it. Stored data: a field may be added only with a default."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+from typing import Any
+
+from clawock_assets.domain.core.findings import Finding
+from clawock_assets.domain.facts.real_book import RealBook
+from clawock_assets.domain.market.costs import CostModel
+from clawock_assets.domain.market.data import SourceVersions
+from clawock_assets.domain.market.instruments import Instrument
+from clawock_assets.domain.proposals.records import Call, PlanStatus
+
+TRIAL_PREFIX = "trial"
+REPORT_PREFIX = "report"
+OBJECTIVE = (
+    "Take part in the upside, after costs, with the gain missed against holding and the worst fall in view. "
+    "No rule's thresholds define success."
+)
+
+
+class Arm(StrEnum):
+    OLD_POLICY = "old_policy"
+    OBSERVATIONS_ONLY = "observations_only"
+    POLICY_REFERENCE = "policy_reference"
+
+
+class ArmStatus(StrEnum):
+    OK = "ok"
+    FAILED = "failed"
+    REFUSED = "refused"
+    """The model declined to answer. This is not the review's verdict."""
+    ABSENT = "absent"
+
+
+@dataclass(frozen=True, slots=True)
+class Declaration:
+    method: str
+    model: str
+    prompt: str
+
+
+@dataclass(frozen=True, slots=True)
+class MarketTerms:
+    currency: str
+    benchmark: str
+    default_lot: int | None
+    costs: CostModel
+
+
+@dataclass(frozen=True, slots=True)
+class Evaluator:
+    rules_version: int
+    markets: Mapping[str, MarketTerms]
+    instruments: Mapping[str, Instrument]
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """Its id is the hash of this record, which holds no wall-clock time."""
+
+    name: str | None
+    start_date: date
+    end_date: date
+    objective: str
+    arms: Mapping[Arm, Declaration]
+    book: RealBook
+    """As it was stated, so that a split which is recorded later still restates it."""
+    portfolio: Any
+    """The same book as the arms see it, in the shares of the start date."""
+    observations: Any
+    policy_reference: Any
+    evaluator: Evaluator
+    source_versions: SourceVersions
+    bars_sha256: Mapping[str, str | None]
+
+
+@dataclass(frozen=True, slots=True)
+class TrialRegistered:
+    trial_id: str
+    ledger_id: str
+    """The ledger that submissions are reviewed against."""
+    spec_sha256: str
+    """The object that holds the spec exactly as it came."""
+
+
+@dataclass(frozen=True, slots=True)
+class ArmSubmitted:
+    trial_id: str
+    arm: Arm
+    status: ArmStatus
+    content_sha256: str
+    """Of the response's canonical JSON, so that a retry may differ in spacing and key order."""
+    raw_sha256: str
+    """The object that holds the response exactly as it came."""
+    encoding: str | None = None
+    review_status: PlanStatus | None = None
+    findings: tuple[Finding, ...] = ()
+    warnings: tuple[str, ...] = ()
+    calls: tuple[Call, ...] = ()
+    receipt_ids: tuple[str, ...] = ()
+    """Those that it cites and that this workspace had issued."""
+
+
+@dataclass(frozen=True, slots=True)
+class TrialReplayed:
+    trial_id: str
+    report_id: str
+    as_of: date | None
+    """None for a replay of every session that had closed."""
+    run_id: str

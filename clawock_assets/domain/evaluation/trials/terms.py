@@ -1,0 +1,47 @@
+"""Freezes the terms of trading, and lays them over the market as it later stands."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from clawock_assets.domain.book.outcomes import SETTLEMENT_RULES_VERSION
+from clawock_assets.domain.evaluation.trials.records import Evaluator, MarketTerms
+from clawock_assets.domain.market.data import MarketData
+from clawock_assets.domain.market.instruments import Instrument
+from clawock_assets.domain.market.prices import NO_ROWS, price_history
+
+
+def freeze_terms(data: MarketData) -> Evaluator:
+    markets = {
+        name: MarketTerms(market.currency, market.benchmark, market.default_lot, market.costs)
+        for name, market in data.markets.items()
+    }
+    return Evaluator(SETTLEMENT_RULES_VERSION, markets, data.instruments)
+
+
+def under_terms(data: MarketData, evaluator: Evaluator) -> MarketData:
+    """Bars, closures and delistings are facts, and stay as they are now known. Costs and lots are the trial's."""
+    markets = dict(data.markets)
+    for name in markets.keys() & evaluator.markets.keys():
+        terms = evaluator.markets[name]
+        markets[name] = replace(
+            markets[name],
+            currency=terms.currency,
+            benchmark=terms.benchmark,
+            default_lot=terms.default_lot,
+            costs=terms.costs,
+        )
+    instruments = {
+        ticker: replace(frozen, retired=data.instruments.get(ticker, frozen).retired)
+        for ticker, frozen in evaluator.instruments.items()
+    }
+    return with_instruments(replace(data, markets=markets), instruments)
+
+
+def with_instruments(data: MarketData, instruments: Mapping[str, Instrument]) -> MarketData:
+    """One that has no bars gets an empty history."""
+    empty = {
+        ticker: price_history(ticker, one.adjustment, NO_ROWS, (), data.calendars[one.market])
+        for ticker, one in instruments.items()
+        if ticker not in data.prices
+    }
+    return replace(data, instruments={**data.instruments, **instruments}, prices={**data.prices, **empty})

@@ -1,0 +1,1 @@
+"""Registers trials, takes their submissions and replays them. Nothing here touches the live proposal log."""

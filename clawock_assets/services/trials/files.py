@@ -1,0 +1,23 @@
+"""Reads a spec or a response, and says nothing yet of what it means."""
+
+from typing import Any
+
+from clawock_assets.domain.core.digests import canonical
+from clawock_assets.domain.core.errors import InputError
+from clawock_assets.services.intake import SourceFile
+from clawock_assets.sources.tables import decode_text
+from clawock_assets.sources.tables.encodings import without_wrapping
+from clawock_assets.sources.tables.json_text import parse_json
+
+
+def json_object(file: SourceFile, encoding: str | None = None) -> dict[str, Any]:
+    document = parse_json(file.name, without_wrapping(decode_text(file, encoding)))
+    if not isinstance(document, dict):
+        raise InputError(f"{file.name}: it must hold exactly one JSON object. docs/trials.md shows the form.")
+    try:
+        canonical(document)
+    except ValueError:
+        raise InputError(
+            f"{file.name}: it holds NaN, a number too large to record, or broken Unicode. Write null in its place."
+        ) from None
+    return document

@@ -1,0 +1,146 @@
+"""A trial's report, from the bars as they now stand. It holds no clock and no run id, so its hash is its id."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+from clawock_assets.domain.core.arrays import known
+from clawock_assets.domain.core.digests import canonical, plain, sha256
+from clawock_assets.domain.core.time import as_date, day64, end_of_day
+from clawock_assets.domain.evaluation.trials.records import REPORT_PREFIX, Arm, ArmStatus, ArmSubmitted
+from clawock_assets.domain.evaluation.trials.replay import Through, last_sessions, play
+from clawock_assets.domain.evaluation.trials.review import is_advisory
+from clawock_assets.domain.evaluation.trials.terms import under_terms
+from clawock_assets.domain.market.bars import PRICE_FIELDS
+from clawock_assets.domain.market.data import MarketData
+from clawock_assets.domain.proposals.records import Call
+from clawock_assets.services.intake import SourceFile
+from clawock_assets.services.receipts import load_receipt
+from clawock_assets.services.results import evaluation_document
+from clawock_assets.services.trials.archive import TrialFile, stored
+from clawock_assets.services.trials.files import json_object
+
+CAUTION = (
+    "Descriptive: one plan an arm, on one stretch of prices, cannot show that a method is better. "
+    "Nothing is promoted. Costs are the assumptions frozen at registration."
+)
+_CALL_KEYS = ("decision_id", "ticker", "action", "status", "refused_for", "shares", "first_session")
+
+
+@dataclass(frozen=True)
+class Report:
+    document: dict[str, Any]
+
+    @cached_property
+    def content(self) -> bytes:
+        return canonical(self.document)
+
+    @property
+    def report_id(self) -> str:
+        return f"{REPORT_PREFIX}-{sha256(self.content)}"
+
+
+def build_report(file: TrialFile, as_of: date | None = None) -> Report:
+    desk, trial, now = file.desk, file.trial, file.desk.clock()
+    through, tickers = last_sessions(trial, desk.calendars, now, as_of), _tickers(file)
+    # Later splits are read, since they explain a history that has been re-adjusted. Later bars are not.
+    read = desk.reader.read(
+        min(now, end_of_day(max(through.values()))), day=date.max, tickers=tickers, prices_only=True
+    )
+    data = under_terms(read, trial.evaluator)
+    used = [name for name in through if data.markets[name].currency in trial.portfolio["portfolios"]]
+    played = {name: through[name] if through[name] >= trial.start_date else None for name in used}
+    document = {
+        "trial_id": file.trial_id,
+        "name": trial.name,
+        "synthetic": desk.synthetic,
+        "start_date": trial.start_date,
+        "end_date": trial.end_date,
+        "through": played,
+        "complete": all(
+            data.calendars[name].index_through(trial.end_date) == data.calendars[name].index_through(through[name])
+            for name in used
+        ),
+        "comparison": "descriptive",
+        "note": CAUTION,
+        "registered_trials": file.registered_trials,
+        "objective": trial.objective,
+        "rules_version": trial.evaluator.rules_version,
+        "costs": {name: trial.evaluator.markets[name].costs for name in used},
+        "opening_book": trial.book.at(trial.start_date, data),
+        "arms": {arm: _arm(file, arm, data, through) for arm in Arm},
+        "bars": {ticker: _bars(data, ticker, trial.start_date, through) for ticker in tickers},
+    }
+    return Report(plain(document))
+
+
+def _tickers(file: TrialFile) -> list[str]:
+    """What is held or called, and the benchmarks. No other name's bars can change the report."""
+    trial = file.trial
+    held = {one["ticker"] for book in trial.portfolio["portfolios"].values() for one in book["holdings"]}
+    called = {call.ticker for entry in file.submissions.values() for call in entry.body.calls}
+    benchmarks = {market.benchmark for market in trial.evaluator.markets.values()}
+    return sorted((held | called | benchmarks) & trial.evaluator.instruments.keys())
+
+
+def _arm(file: TrialFile, arm: Arm, data: MarketData, through: Through) -> dict[str, Any]:
+    """An arm with no plan has no books: a failure is never scored as a choice to hold."""
+    entry = file.submissions.get(arm)
+    submission = entry.body if entry else None
+    calls: Sequence[Call] = submission.calls if submission else ()
+    played = play(file.trial, data, calls, through) if file.status_of(arm) is ArmStatus.OK else None
+    receipts = (_receipt(file, one) for one in submission.receipt_ids) if submission else ()
+    return {
+        "status": file.status_of(arm),
+        **plain(file.trial.arms[arm]),
+        "submitted_at": entry and entry.at,
+        "review_status": submission and submission.review_status,
+        "findings": findings_document(submission) if submission else [],
+        "warnings": submission.warnings if submission else [],
+        "decisions": [
+            call_document(call) | {"evaluation": evaluation_document(outcome)}
+            for call, outcome in zip(calls, played.outcomes if played else (), strict=True)
+        ],
+        "books": played.books if played else {},
+        "response": submission and _response(file, submission),
+        "receipts": list(receipts),
+    }
+
+
+def call_document(call: Call) -> dict[str, Any]:
+    return {key: getattr(call, key) for key in _CALL_KEYS}
+
+
+def findings_document(submission: ArmSubmitted) -> list[dict[str, Any]]:
+    return [plain(finding) | {"refuses": not is_advisory(finding.code)} for finding in submission.findings]
+
+
+def _response(file: TrialFile, submission: ArmSubmitted) -> dict[str, Any]:
+    content = stored(file.desk, submission.raw_sha256)
+    return json_object(SourceFile(submission.raw_sha256, content), submission.encoding)
+
+
+def _receipt(file: TrialFile, receipt_id: str) -> dict[str, Any] | None:
+    stored(file.desk, receipt_id)  # One that has gone missing is damage, not a reason for another report.
+    receipt = load_receipt(file.desk, receipt_id)
+    return receipt.document() if receipt else None
+
+
+def _bars(data: MarketData, ticker: str, start: date, through: Through) -> dict[str, Any]:
+    """From the close that values the opening book."""
+    history, calendar = data.prices[ticker], data.calendar_of(ticker)
+    first, last = calendar.day(max(calendar.index_from(start) - 1, 0)), through[data.instruments[ticker].market]
+    bars = history.bars.take((history.bars.session >= day64(first)) & (history.bars.session <= day64(last)))
+    return {
+        "adjustment": history.basis,
+        "splits": [split for split in history.splits if first <= split.session <= last],
+        "dividends": [dividend for dividend in history.dividends if first <= dividend.session <= last],
+        "suspects": [suspect for suspect in history.suspects if first <= suspect <= last],
+        "rows": [
+            {"session": as_date(session), **{name: bars.field(name)[row] for name in PRICE_FIELDS}}
+            | {"volume": known(bars.volume[row])}
+            for row, session in enumerate(bars.session)
+        ],
+    }

@@ -1,0 +1,48 @@
+import dagster as dg
+
+from clawock_assets.defs.build import build_definitions
+from clawock_tests.harness import decision
+from clawock_tests.services.trials.desks import ACME, END, let_the_week_pass, submit
+
+
+def test_the_sensor_adds_a_partition_and_asks_for_one_replay_as_each_session_closes(desk, trial):
+    definitions, instance, cursor = build_definitions(desk.desk), dg.DagsterInstance.ephemeral(), None
+    sensor, job = definitions.resolve_sensor_def("trial_replays"), definitions.resolve_job_def("replay_trial")
+
+    def tick(now):
+        nonlocal cursor
+        desk.at(now)
+        result = sensor.evaluate_tick(dg.build_sensor_context(instance, cursor, definitions=definitions))
+        cursor = result.cursor
+        for added in result.dynamic_partitions_requests:
+            instance.add_dynamic_partitions("trials", added.partition_keys)
+        runs = [job.execute_in_process(instance=instance, tags=request.tags) for request in result.run_requests]
+        return [run.run_id for run in runs]
+
+    assert tick("2026-03-02T07:00Z") == []
+    assert instance.get_dynamic_partitions("trials") == [trial]
+    run_ids = tick("2026-03-02T09:00Z")  # Hong Kong has closed.
+    assert tick("2026-03-02T10:00Z") == []
+    run_ids += tick("2026-03-07T00:00Z")
+    assert tick("2026-03-20T00:00Z") == []
+
+    [listed] = desk.ok("evaluate-methods", "--trials")["trials"]
+    assert [report["dagster_run_id"] for report in listed["reports"]] == run_ids
+    assert len({report["report_id"] for report in listed["reports"]}) == 2
+
+
+def test_run_and_the_command_replay_through_dagster_and_only_when_there_is_something_new(desk, trial):
+    submit(desk, trial, "old_policy", decision("ACME", "cut", 100))
+    let_the_week_pass(desk)
+    [replayed] = desk.ok("run")["trials"]
+    again = desk.ok("run")
+    assert (again["run_id"], again["trials"]) == (None, [])
+
+    whole = desk.ok("evaluate-methods", "--trial", trial, "--as-of", END)
+    assert (whole["report_id"], whole["dagster_run_id"]) == (replayed["report_id"], replayed["run_id"])
+    early = desk.ok("evaluate-methods", "--trial", trial, "--as-of", "2026-03-03")
+    # Sold at Monday's open of 100, for a cost of 10.
+    assert early["arms"]["old_policy"]["books"]["USD"]["metrics"]["missed_gain"] == 100 * (ACME[1][3] - 100) + 10
+    with dg.DagsterInstance.from_config(str(desk.root / "data" / "dagster")) as instance:
+        run = instance.get_run_by_id(early["dagster_run_id"])
+        assert (run.job_name, run.is_success, run.tags["dagster/partition"]) == ("replay_trial", True, trial)
