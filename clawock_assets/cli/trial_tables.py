@@ -34,9 +34,7 @@ def print_trials(trials: Sequence[Document]) -> None:
         for report in one["reports"][-3:]
     ]
     if reports:
-        print_table(
-            "The latest reports of each; --json has all", ("Trial", "Report", "Written (UTC)", "As of"), reports
-        )
+        print_table("Latest reports; --json has all", ("Trial", "Report", "Written (UTC)", "As of"), reports)
 
 
 def print_submission(submission: Document) -> None:
