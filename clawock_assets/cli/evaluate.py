@@ -2,6 +2,7 @@
 
 import typer
 
+from clawock_assets.cli import trials
 from clawock_assets.cli.context import AsOf, Json, Workspace, example, open_desk
 from clawock_assets.cli.output import label_data, print_json, say
 from clawock_assets.cli.result_tables import print_scorecard
@@ -12,11 +13,24 @@ from clawock_assets.services.view import DeskView
 app = typer.Typer()
 
 
-@app.command("evaluate-methods", epilog=example("clawock evaluate-methods"))
+@app.command("evaluate-methods", epilog=example("clawock evaluate-methods", *trials.EXAMPLES))
 def evaluate_methods(
-    context: typer.Context, as_of: AsOf = None, workspace: Workspace = None, as_json: Json = False
+    context: typer.Context,
+    register: trials.RegisterFlag = None,
+    list_trials: trials.TrialsFlag = False,
+    trial: trials.TrialFlag = None,
+    arm: trials.ArmFlag = None,
+    submission: trials.SubmissionFlag = None,
+    report: trials.ReportFlag = None,
+    encoding: trials.EncodingFlag = None,
+    as_of: AsOf = None,
+    workspace: Workspace = None,
+    as_json: Json = False,
 ) -> None:
-    """Score each method: what became of its calls, and what they paid after costs."""
+    """Score each method: what became of its calls, and what they paid after costs. Or run a frozen trial."""
+    if (flags := trials.TrialFlags(register, list_trials, trial, arm, submission, report, encoding)).given:
+        trials.run_trial_command(open_desk(context, workspace), flags, as_of, as_json)
+        return
     view = DeskView(open_desk(context, workspace), as_of)
     if as_json:
         print_json(results.score(view), synthetic=view.desk.synthetic, note=results.COST_NOTE)

@@ -35,6 +35,12 @@ SubmissionFlag = Annotated[
 ReportFlag = Annotated[str | None, typer.Option("--report", metavar="ID", help="With --trial: show an earlier report.")]
 EncodingFlag = Annotated[str | None, typer.Option("--encoding", help="The file's encoding, if it is not UTF-8.")]
 
+EXAMPLES = (
+    "clawock evaluate-methods --register spec.json",
+    "clawock evaluate-methods --trial ID --arm old_policy > input.json",
+    "clawock evaluate-methods --trial ID --arm old_policy --submission reply.json",
+    "clawock evaluate-methods --trial ID",
+)
 _FORMS = (
     "--register [--encoding]",
     "--trials",

@@ -52,7 +52,8 @@ def due_replays(desk: Desk) -> Due:
         try:
             if max(last_sessions(file.trial, desk.calendars, now, None).values()) >= file.trial.start_date:
                 report_id = build_report(file).report_id
-                reports |= {trial_id: report_id} if report_id != file.latest_report_id else {}
+                if report_id != file.latest_report_id:
+                    reports[trial_id] = report_id
         except ClawockError as error:
             problems.append(f"{trial_id} cannot be replayed: {error}")
     return Due(reports, tuple(problems))

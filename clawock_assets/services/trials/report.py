@@ -46,10 +46,8 @@ def build_report(file: TrialFile, as_of: date | None = None) -> Report:
     desk, trial, now = file.desk, file.trial, file.desk.clock()
     through, tickers = last_sessions(trial, desk.calendars, now, as_of), _tickers(file)
     # Later splits are read, since they explain a history that has been re-adjusted. Later bars are not.
-    read = desk.reader.read(
-        min(now, end_of_day(max(through.values()))), day=date.max, tickers=tickers, prices_only=True
-    )
-    data = under_terms(read, trial.evaluator)
+    cut = min(now, end_of_day(max(through.values())))
+    data = under_terms(desk.reader.read(cut, day=date.max, tickers=tickers, prices_only=True), trial.evaluator)
     used = [name for name in through if data.markets[name].currency in trial.portfolio["portfolios"]]
     played = {name: through[name] if through[name] >= trial.start_date else None for name in used}
     document = {

@@ -106,7 +106,7 @@ def _response_warnings(response: Response, receipts: Mapping[str, CitedReceipt])
     yield from unused_keys(response)
     if response.raw_response is None:
         yield "There is no raw_response, so the report cannot show what the model wrote."
-    if response.plan is not None and response.status != ArmStatus.OK:
+    if response.plan is not None and ArmStatus(response.status) is not ArmStatus.OK:
         yield f"The status is {response.status}, so the plan is kept but not replayed."
     for cited in response.receipt_ids:
         if cited not in receipts:

@@ -1,12 +1,20 @@
 import dagster as dg
+import pytest
 
 from clawock_assets.defs.build import build_definitions
+from clawock_assets.defs.launch import shared_instance
 from clawock_tests.harness import decision
 from clawock_tests.services.trials.desks import ACME, END, let_the_week_pass, submit
 
 
-def test_the_sensor_adds_a_partition_and_asks_for_one_replay_as_each_session_closes(desk, trial):
-    definitions, instance, cursor = build_definitions(desk.desk), dg.DagsterInstance.ephemeral(), None
+@pytest.fixture
+def instance(desk):
+    with shared_instance(desk.desk) as opened:
+        yield opened
+
+
+def test_the_sensor_adds_a_partition_and_asks_for_one_replay_as_each_session_closes(desk, trial, instance):
+    definitions, cursor = build_definitions(desk.desk), None
     sensor, job = definitions.resolve_sensor_def("trial_replays"), definitions.resolve_job_def("replay_trial")
 
     def tick(now):
@@ -31,7 +39,7 @@ def test_the_sensor_adds_a_partition_and_asks_for_one_replay_as_each_session_clo
     assert len({report["report_id"] for report in listed["reports"]}) == 2
 
 
-def test_run_and_the_command_replay_through_dagster_and_only_when_there_is_something_new(desk, trial):
+def test_run_and_the_command_replay_through_dagster_and_only_when_there_is_something_new(desk, trial, instance):
     submit(desk, trial, "old_policy", decision("ACME", "cut", 100))
     let_the_week_pass(desk)
     [replayed] = desk.ok("run")["trials"]
@@ -43,6 +51,5 @@ def test_run_and_the_command_replay_through_dagster_and_only_when_there_is_somet
     early = desk.ok("evaluate-methods", "--trial", trial, "--as-of", "2026-03-03")
     # Sold at Monday's open of 100, for a cost of 10.
     assert early["arms"]["old_policy"]["books"]["USD"]["metrics"]["missed_gain"] == 100 * (ACME[1][3] - 100) + 10
-    with dg.DagsterInstance.from_config(str(desk.root / "data" / "dagster")) as instance:
-        run = instance.get_run_by_id(early["dagster_run_id"])
-        assert (run.job_name, run.is_success, run.tags["dagster/partition"]) == ("replay_trial", True, trial)
+    run = instance.get_run_by_id(early["dagster_run_id"])
+    assert (run.job_name, run.is_success, run.tags["dagster/partition"]) == ("replay_trial", True, trial)

@@ -24,7 +24,7 @@ def frozen_input(desk, trial, arm):
         ({"start_date": "03/02/2026"}, 2, "YYYY-MM-DD"),
         ({"arms": {arm: spec()["arms"][arm] for arm in ARMS[:2]}}, 2, "arms.policy_reference is missing"),
         ({"arms": spec()["arms"] | {"mine": {}}}, 2, "remove 'mine'"),
-        ({"arms": dict.fromkeys(ARMS, {"method": "m", "model": "x", "prompt": " "})}, 2, "prompt"),
+        ({"arms": {arm: {"method": "m", "model": "x", "prompt": " "} for arm in ARMS}}, 2, "prompt"),
         ({"observation": {}}, 2, "Did you mean `observations`"),
         ({"observations": {"ACME": float("nan")}}, 2, "NaN"),
         ({"portfolio": {"currency": "JPY", "cash": 5, "holdings": []}}, 2, "no market trades in JPY"),
