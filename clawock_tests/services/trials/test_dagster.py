@@ -20,7 +20,8 @@ def test_the_sensor_adds_a_partition_and_asks_for_one_replay_as_each_session_clo
     def tick(now):
         nonlocal cursor
         desk.at(now)
-        result = sensor.evaluate_tick(dg.build_sensor_context(instance, cursor, definitions=definitions))
+        context = dg.build_sensor_context(instance, cursor, definitions=definitions, instance_ref=instance.get_ref())
+        result = sensor.evaluate_tick(context)
         cursor = result.cursor
         for added in result.dynamic_partitions_requests:
             instance.add_dynamic_partitions("trials", added.partition_keys)
