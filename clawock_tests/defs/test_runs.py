@@ -103,6 +103,14 @@ def test_a_future_range_that_reaches_dagster_fails_and_writes_nothing(current):
     assert files_outside_dagster(current) == before
 
 
+def test_the_latest_partition_of_a_weekend_runs_and_is_run_again_after_its_cutoff(current):
+    monday = date(2026, 7, 13)
+    materialize(current.at("2026-07-11T12:00Z"), LAST, monday)
+    assert not any("2026, 7, 13" in row for row in derived_rows(current)["fact_ledger"])
+    assert current.ok("status")["out_of_date"] == []
+    assert current.at("2026-07-13T00:01Z").ok("status")["out_of_date"] == ["2026-07-13"]
+
+
 def test_a_plan_dropped_on_sunday_is_reviewed_that_day_and_fills_on_monday(current):
     plan = current.at("2026-07-12T15:00Z").root / "data" / "inbox" / "plans" / "monday.json"
     plan.write_text(json.dumps({"date": "2026-07-13", "decisions": [decision("AAA", "cut", 7)]}))

@@ -5,7 +5,7 @@ journal. That is why any range, in any order, gives the same rows.
 """
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -44,7 +44,9 @@ class GraphRun:
         vars(self).pop("_fingerprints", None)
 
     def span(self, first: date, last: date) -> Span:
-        return GraphSessions.of(self.desk).span(first, last, self.desk.today())
+        """On a day when every market is shut, the UI's latest partition is the coming session, so that may run."""
+        graph = GraphSessions.of(self.desk)
+        return graph.span(first, last, graph.after(self.desk.today() - timedelta(days=1)))
 
     def materialize(self, asset: str, run_id: str, span: Span | None = None) -> Materialized:
         table, fingerprints, workspace = TABLES[asset], self._fingerprints, self.desk.workspace

@@ -18,6 +18,7 @@ from clawock_assets.services.graph.instance import QUICK_BOOKKEEPING, prepare_ho
 
 # Its successor, `dg dev`, needs a project layout that a workspace does not have.
 _DAGSTER_DEV = (sys.executable, "-W", "ignore:Function `dev_command` is superseded", "-m", "dagster", "dev")
+_GRACE_SECONDS = 20
 
 
 def is_loopback(host: str) -> bool:
@@ -53,6 +54,9 @@ def serve(desk: Desk, host: str, port: int, when_ready: Callable[[str], None]) -
                     if not ready and (ready := _answers(host, port)):
                         when_ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
                     time.sleep(0.2)
+                # Ctrl-C has reached Dagster too, and a second signal would cut its shutdown short.
+                with suppress(subprocess.TimeoutExpired):
+                    server.wait(_GRACE_SECONDS if signal.SIGINT in stops else 0)
             finally:
                 server.terminate()
     if server.returncode and not stops:
