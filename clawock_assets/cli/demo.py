@@ -12,8 +12,9 @@ import typer
 from clawock_assets.cli.context import Json, Workspace, example
 from clawock_assets.cli.graph import run_graph
 from clawock_assets.cli.output import label_data, print_json, progress, say, say_wrapped, warn
-from clawock_assets.cli.result_tables import print_books, print_scorecard
+from clawock_assets.cli.result_tables import print_books
 from clawock_assets.cli.results import named_books, named_verdicts
+from clawock_assets.cli.scorecard_tables import print_scorecard
 from clawock_assets.cli.verdicts import print_verdicts
 from clawock_assets.domain.core.errors import RefusalError
 from clawock_assets.services import results
@@ -64,7 +65,7 @@ def demo(
     say(f"{len(view.data.instruments)} instruments, {len(built.sessions)} sessions, {len(view.log.proposals)} plans.")
     named = named_books(view)
     print_books(named)
-    print_scorecard(results.score(view))
+    print_scorecard(results.score(view), brief=True)
     print_verdicts(named_verdicts(view, named))
     if built.desk.synthetic:
         say_wrapped("These synthetic prices are random walks, so any edge that a method shows here is luck.")

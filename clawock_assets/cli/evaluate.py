@@ -1,12 +1,14 @@
 """evaluate-methods."""
 
+from typing import Annotated
+
 import typer
 
 from clawock_assets.cli import trials
 from clawock_assets.cli.context import AsOf, Json, Workspace, example, open_desk
 from clawock_assets.cli.output import label_data, print_json, say
-from clawock_assets.cli.result_tables import print_scorecard
 from clawock_assets.cli.results import NOTHING_YET
+from clawock_assets.cli.scorecard_tables import print_scorecard
 from clawock_assets.services import results
 from clawock_assets.services.view import DeskView
 
@@ -23,6 +25,9 @@ def evaluate_methods(
     submission: trials.SubmissionFlag = None,
     report: trials.ReportFlag = None,
     encoding: trials.EncodingFlag = None,
+    detail: Annotated[
+        bool, typer.Option("--detail", help="Also show T+1 readings, percentiles and reliability buckets.")
+    ] = False,
     as_of: AsOf = None,
     workspace: Workspace = None,
     as_json: Json = False,
@@ -33,9 +38,11 @@ def evaluate_methods(
         return
     view = DeskView(open_desk(context, workspace), as_of)
     if as_json:
-        print_json(results.score(view), synthetic=view.desk.synthetic, note=results.COST_NOTE)
+        print_json(
+            results.score(view), synthetic=view.desk.synthetic, note=results.COST_NOTE, policy_note=results.POLICY_NOTE
+        )
     elif view.log.proposals:
         label_data(view.desk)
-        print_scorecard(results.score(view))
+        print_scorecard(results.score(view), detail=detail)
     else:
         say(NOTHING_YET)

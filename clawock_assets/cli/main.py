@@ -30,6 +30,8 @@ _COMMANDS_IN = {
     "gate": ("gate", "gate-log"),
     "results": ("calls", "shadow"),
     "evaluate": ("evaluate-methods",),
+    "audit": ("decision-audit",),
+    "oracle": ("oracle",),
     "prose": ("check-prose",),
     "entry_gate": ("entry-gate",),
 }

@@ -1,25 +1,37 @@
 """Results, as tables for people."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from typing import Protocol
 
-from clawock_assets.cli.output import number, percent, print_table, say, say_wrapped, shortened
+from clawock_assets.cli.output import number, percent, print_table, say, shortened
 from clawock_assets.domain.book.outcomes import HORIZONS, Status
 from clawock_assets.domain.book.shadow import BookStatus, ShadowBook
 from clawock_assets.domain.evaluation.results import CallResult
-from clawock_assets.domain.evaluation.scorecard import MethodScore, Score, Scorecard
 from clawock_assets.domain.proposals.records import DEFAULT_REPLICATE, Author
 from clawock_assets.domain.proposals.vocabulary import PLAIN_ACTIONS, Action
-from clawock_assets.services.results import COST_NOTE
 
 _NAME_LENGTH = 24
 _SHORT_ACTIONS = {action: word for word, action in PLAIN_ACTIONS.items()} | {Action.ADD_ON_BREAKOUT: "breakout"}
 
 
-def method_name(method: Author | MethodScore) -> str:
+class Method(Protocol):
+    @property
+    def method_version(self) -> str: ...
+    @property
+    def method(self) -> str | None: ...
+
+
+def method_name(method: Method) -> str:
     """What stands before a colon is taken as a method's short name."""
     text = " ".join((method.method or "").split())
     return shortened(text.partition(": ")[0], _NAME_LENGTH) or method.method_version
+
+
+def method_names(methods: Sequence[Method]) -> list[str]:
+    """With the start of the version, where two would look the same."""
+    uses = Counter(map(method_name, methods))
+    return [method_name(one) + f" ({one.method_version[:10]})" * (uses[method_name(one)] > 1) for one in methods]
 
 
 def replicate_name(author: Author) -> str:
@@ -89,78 +101,4 @@ def _book_row(name: str, book: ShadowBook) -> tuple[object, ...]:
         number(metrics.net_benefit, signed=True),
         number(float(book.costs)),
         *map(percent, shares),
-    )
-
-
-def print_scorecard(card: Scorecard) -> None:
-    def counts(name: str, score: Score) -> tuple[object, ...]:
-        c = score.counts
-        return (
-            name,
-            c.proposed,
-            c.failed,
-            c.refused,
-            c.filed,
-            c.settled,
-            c.pending,
-            c.not_triggered,
-            c.not_evaluable,
-        )
-
-    headers: tuple[str, ...] = (
-        "Method",
-        ">Proposed",
-        ">Failed",
-        ">Refused",
-        ">Filed",
-        ">Settled",
-        ">Pending",
-        ">No fill",
-        ">No data",
-    )
-    print_table(
-        "What became of each call",
-        headers,
-        [*(counts(method_name(m), m) for m in card.methods), counts("All", card.overall)],
-    )
-    for currency in card.by_currency:
-        scores = [(method_name(m), m.by_currency[currency]) for m in card.methods if currency in m.by_currency]
-        headers = (
-            "Method",
-            "Evidence",
-            ">Episodes",
-            ">T+1 mean",
-            ">T+5 mean",
-            ">T+5 worst",
-            ">Stopped",
-            ">T+5 with them",
-        )
-        rows = [_payoff_row(*item) for item in [*scores, ("All", card.by_currency[currency])]]
-        print_table(f"Scorecard in {currency}: net payoff of buys and sells, in percent", headers, rows)
-    say()
-    say_wrapped(
-        "Episodes are those with a T+5 mark. Stopped calls were cancelled by their stop, but must have filled first."
-    )
-    if len(card.overall.evidence) > 1:
-        say("A row with more than one evidence grade pools them; --json gives each grade apart.")
-    if withheld := card.overall.counts.withheld_for_suspected_split:
-        say(f"{withheld} call(s) have figures withheld across a suspected split; see `clawock status`.")
-    say(COST_NOTE)
-
-
-def _payoff_row(name: str, score: Score) -> tuple[object, ...]:
-    t1, t5, stopped = (
-        score.net_payoff["t1"],
-        score.net_payoff["t5"],
-        score.net_payoff_with_would_have_filled["t5"],
-    )
-    figures = (number(value, signed=True) for value in (t1.mean, t5.mean, t5.worst))
-    grades = " + ".join(score.evidence) or None
-    return (
-        name,
-        grades,
-        t5.n_episodes,
-        *figures,
-        score.counts.would_have_filled,
-        number(stopped.mean, signed=True),
     )

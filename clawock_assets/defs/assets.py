@@ -28,6 +28,8 @@ def build_assets(sessions: dg.PartitionsDefinition) -> list[dg.AssetsDefinition]
         proposal_reviews,
         compute_receipts,
         scorecard,
+        decision_audit,
+        verdict_oracle,
     ]
 
 
@@ -99,5 +101,17 @@ def compute_receipts(context: Context, run: Run) -> None:
 
 @dg.asset(group_name=GROUP, deps=["settlements", "shadow_book"])
 def scorecard(context: Context, run: Run) -> None:
-    """One method's counts and net payoff, in one currency and at one evidence grade."""
+    """One method's counts, payoff, readings and Brier score, in one currency and at one evidence grade."""
+    materialize_whole(context, run)
+
+
+@dg.asset(group_name=GROUP, deps=["settlements"])
+def decision_audit(context: Context, run: Run) -> None:
+    """One kind of call's benefit and excess over the benchmark, at one horizon, currency and evidence grade."""
+    materialize_whole(context, run)
+
+
+@dg.asset(group_name=GROUP, deps=["settlements"])
+def verdict_oracle(context: Context, run: Run) -> None:
+    """One filed call as a verdict, marked right, neutral or wrong by the return of the next 30 days."""
     materialize_whole(context, run)

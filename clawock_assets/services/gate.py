@@ -165,7 +165,8 @@ class Counterfactual:
 
 def counterfactuals(view: DeskView) -> list[Counterfactual]:
     """One for each decision, by its last refusal within its window. Rehearsals do not count."""
-    gated = [(e.body.at, one) for e in view.journal.of(GATE_RUN) if not e.body.rehearsal for one in e.body.decisions]
+    runs = (entry.body for entry in view.journal.of(GATE_RUN) if entry.body.at.date() <= (view.as_of or date.max))
+    gated = [(run.at, one) for run in runs if not run.rehearsal for one in run.decisions]
     approved = {one.decision_id for _, one in gated if one.result is GateResult.APPROVED}
     # Sorted so that an expiry is kept only where nothing else refused it.
     ordered = sorted(gated, key=lambda pair: pair[1].result is not GateResult.EXPIRED)

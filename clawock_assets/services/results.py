@@ -17,10 +17,12 @@ from clawock_assets.domain.proposals.evidence import Evidence
 from clawock_assets.domain.proposals.log import Standing
 from clawock_assets.domain.proposals.methods import method_named
 from clawock_assets.domain.proposals.records import Author, BookKey, PlanStatus
+from clawock_assets.services.gate import counterfactuals
 from clawock_assets.services.ledgers import opening_on
 from clawock_assets.services.view import DeskView
 
 COST_NOTE = "Costs are the assumptions in config/markets.toml."
+POLICY_NOTE = "Policy groups are observational: nothing assigned calls to them, so a difference shows no cause."
 
 
 def authors(view: DeskView) -> dict[BookKey, Author]:
@@ -71,7 +73,9 @@ def books_through(view: DeskView, key: BookKey | None, ends: Mapping[str, date])
 
 
 def score(view: DeskView) -> Scorecard:
-    return scorecard(view.results, [proposal for proposal in view.log.proposals if proposal.failed])
+    failures = [proposal for proposal in view.log.proposals if proposal.failed]
+    at_the_gate = {one.decision.decision_id: one.decision.result.value for one in counterfactuals(view)}
+    return scorecard(view.table, view.settler, failures, at_the_gate)
 
 
 def call_document(result: CallResult) -> dict[str, Any]:

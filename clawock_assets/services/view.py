@@ -6,6 +6,7 @@ from functools import cached_property
 from clawock_assets.domain.book.settlement import Settler
 from clawock_assets.domain.core.time import end_of_day
 from clawock_assets.domain.evaluation.results import CallResult, call_results
+from clawock_assets.domain.evaluation.table import CallTable
 from clawock_assets.domain.facts.market_facts import MarketFacts
 from clawock_assets.domain.facts.real_book import RealBook, Recorded
 from clawock_assets.domain.market.data import MarketData
@@ -62,6 +63,10 @@ class DeskView:
     def results(self) -> list[CallResult]:
         marked = {entry.body.decision_id: entry.body.followed for entry in self.journal.of(EXECUTION_MARK)}
         return call_results(self.log.calls, self.settler, marked)
+
+    @cached_property
+    def table(self) -> CallTable:
+        return CallTable(self.results)
 
     @cached_property
     def facts(self) -> MarketFacts:

@@ -1,51 +1,67 @@
-"""Counts and net payoff: for the whole desk, and for each method, evidence grade and currency."""
+"""Every figure of `evaluate-methods`: for the whole desk, and for each policy group, method, grade and currency.
 
-from collections import Counter, defaultdict
+Each group takes the episodes of its own calls, so groups' episodes do not add up to the whole's.
+"""
+
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from statistics import fmean
+from dataclasses import dataclass, fields, replace
+from enum import StrEnum
+from typing import Any
 
-import numpy as np
-
-from clawock_assets.domain.core.arrays import known
+from clawock_assets.domain.book.settlement import Settler
+from clawock_assets.domain.core.arrays import Floats, Ints
+from clawock_assets.domain.evaluation.calibration import Calibration, Calibrator
 from clawock_assets.domain.evaluation.counts import Counts, count
-from clawock_assets.domain.evaluation.results import CallResult
+from clawock_assets.domain.evaluation.forecast_scores import ForecastScore, score_forecasts
+from clawock_assets.domain.evaluation.forecasts import resolve_forecasts
+from clawock_assets.domain.evaluation.guards import Guards, GuardValue
+from clawock_assets.domain.evaluation.payoff import SCORED_HORIZONS, Payoff, Reading, payoff_of
+from clawock_assets.domain.evaluation.table import CallTable, flags
 from clawock_assets.domain.proposals.evidence import Evidence
-from clawock_assets.domain.proposals.log import Standing
-from clawock_assets.domain.proposals.records import Proposal
-
-SCORED_HORIZONS = (1, 5)
+from clawock_assets.domain.proposals.records import Author, Proposal
 
 
-@dataclass(frozen=True, slots=True)
-class Payoff:
-    """The distribution, in percent, of episodes' mean benefit after costs."""
+class PolicyGroup(StrEnum):
+    """Observational: the authors chose which calls fell in which, so a difference shows no cause."""
 
-    n_episodes: int
-    n_calls: int
-    mean: float | None = None
-    median: float | None = None
-    p05: float | None = None
-    p95: float | None = None
-    worst: float | None = None
+    AGREED = "agreed"
+    OBJECTED = "objected"
 
 
 @dataclass(frozen=True, slots=True)
 class Score:
     counts: Counts
     evidence: Mapping[Evidence, int]
-    """How many filed calls have each grade. More than one key means that the figures pool grades."""
+    """How many filed calls have each grade."""
+    currencies: Mapping[str, int]
+    pooled: tuple[str, ...]
+    """Which of `evidence` and `currency` these figures mix."""
     net_payoff: Mapping[str, Payoff]
     net_payoff_with_would_have_filled: Mapping[str, Payoff]
+    excess_payoff: Mapping[str, Payoff]
+    """Over the benchmark and after costs, of the calls that the benchmark covers."""
+    excess_payoff_with_would_have_filled: Mapping[str, Payoff]
+    forecasts: ForecastScore
+    calibration: Calibration
+    guards: tuple[GuardValue, ...]
+
+
+Cells = Mapping[Evidence, Mapping[str, Score]]
 
 
 @dataclass(frozen=True, slots=True)
-class MethodScore(Score):
+class GroupScore(Score):
+    by_evidence: Mapping[Evidence, Score]
+    by_currency: Mapping[str, Score]
+    by_evidence_and_currency: Cells
+
+
+@dataclass(frozen=True, slots=True)
+class MethodScore(GroupScore):
     method_version: str
     method: str | None
     models: tuple[str, ...]
-    by_evidence: Mapping[Evidence, Score]
-    by_currency: Mapping[str, Score]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,65 +69,104 @@ class Scorecard:
     overall: Score
     by_evidence: Mapping[Evidence, Score]
     by_currency: Mapping[str, Score]
+    by_evidence_and_currency: Cells
+    by_policy: Mapping[PolicyGroup, GroupScore]
     methods: tuple[MethodScore, ...]
 
 
-def scorecard(results: Sequence[CallResult], failures: Sequence[Proposal]) -> Scorecard:
-    by_method: defaultdict[str, list[CallResult]] = defaultdict(list)
-    for result in results:
-        by_method[result.call.author.method_version].append(result)
-    versions = dict.fromkeys([*by_method, *(failure.author.method_version for failure in failures)])
-    methods = tuple(
-        _method_score(version, by_method[version], [f for f in failures if f.author.method_version == version])
-        for version in versions
-    )
-    return Scorecard(_score(results, len(failures)), _by_evidence(results), _by_currency(results), methods)
-
-
-def _method_score(version: str, results: Sequence[CallResult], failures: Sequence[Proposal]) -> MethodScore:
-    authors = [*(result.call.author for result in results), *(failure.author for failure in failures)]
-    score = _score(results, len(failures))
-    return MethodScore(
-        counts=score.counts,
-        evidence=score.evidence,
-        net_payoff=score.net_payoff,
-        net_payoff_with_would_have_filled=score.net_payoff_with_would_have_filled,
-        method_version=version,
-        method=authors[0].method,
-        models=tuple(sorted({author.model for author in authors if author.model})),
-        by_evidence=_by_evidence(results),
-        by_currency=_by_currency(results),
+def scorecard(
+    table: CallTable, settler: Settler, failures: Sequence[Proposal], gate_refusals: Mapping[str, str]
+) -> Scorecard:
+    scorer = _Scorer(table, settler, gate_refusals)
+    failed: defaultdict[str, list[Author]] = defaultdict(list)
+    for failure in failures:
+        failed[failure.author.method_version].append(failure.author)
+    rows_of, no_rows = table.method.split(table.rows), table.rows[:0]
+    agreed = flags(call.policy_review.agrees_with_policy for call in table.calls)
+    whole = scorer.group(table.rows, len(failures))
+    return Scorecard(
+        overall=scorer.score(table.rows, len(failures)),
+        by_evidence=whole.by_evidence,
+        by_currency=whole.by_currency,
+        by_evidence_and_currency=whole.by_evidence_and_currency,
+        by_policy={
+            PolicyGroup.AGREED: scorer.group(table.rows[agreed]),
+            PolicyGroup.OBJECTED: scorer.group(table.rows[~agreed]),
+        },
+        methods=tuple(
+            scorer.method(version, rows_of.get(version, no_rows), failed.get(version, []))
+            for version in dict.fromkeys([*rows_of, *failed])
+        ),
     )
 
 
-def _by_evidence(results: Sequence[CallResult]) -> dict[Evidence, Score]:
-    groups = {grade: [result for result in results if result.call.evidence is grade] for grade in Evidence}
-    return {grade: _score(group) for grade, group in groups.items() if group}
+class _Scorer:
+    def __init__(self, table: CallTable, settler: Settler, gate_refusals: Mapping[str, str]) -> None:
+        self._table, self._forecasts = table, resolve_forecasts(table.calls, settler)
+        self._calibrator, self._guards = Calibrator(table), Guards(table, gate_refusals)
+        # A desk with one grade or one currency meets the same rows under several names.
+        self._scores: dict[tuple[bytes, int], Score] = {}
+
+    def method(self, version: str, rows: Ints, failed: Sequence[Author]) -> MethodScore:
+        authors = [*(self._table.calls[row].author for row in rows.tolist()), *failed]
+        return MethodScore(
+            **_parts(self.group(rows, len(failed))),
+            method_version=version,
+            method=authors[0].method,
+            models=tuple(sorted({author.model for author in authors if author.model})),
+        )
+
+    def group(self, rows: Ints, failed: int = 0) -> GroupScore:
+        table = self._table
+        return GroupScore(
+            **_parts(self.score(rows, failed)),
+            by_evidence={grade: self.score(part) for grade, part in table.evidence.split(rows).items()},
+            by_currency={currency: self.score(part) for currency, part in table.currency.split(rows).items()},
+            by_evidence_and_currency={
+                grade: {currency: self.score(part) for currency, part in parts.items()}
+                for grade, parts in table.cells(rows).items()
+            },
+        )
+
+    def score(self, rows: Ints, failed: int = 0) -> Score:
+        key = (rows.tobytes(), failed)
+        if key not in self._scores:
+            self._scores[key] = self._score(rows, failed)
+        return self._scores[key]
+
+    def _score(self, rows: Ints, failed: int) -> Score:
+        table = self._table
+        filed = rows[table.filed[rows]]
+        active = filed[table.active[filed]]
+        benefits = {f"t{horizon}": table.benefits(horizon) for horizon in SCORED_HORIZONS}
+        net = {name: self._payoffs(values.net, active) for name, values in benefits.items()}
+        excess = {name: self._payoffs(values.net_excess, active) for name, values in benefits.items()}
+        return Score(
+            counts=count([table.results[row] for row in rows.tolist()], failed),
+            evidence=table.evidence.tally(filed),
+            currencies=table.currency.tally(filed),
+            pooled=table.pooled(rows),
+            net_payoff={name: pair[0] for name, pair in net.items()},
+            net_payoff_with_would_have_filled={name: pair[1] for name, pair in net.items()},
+            excess_payoff={name: pair[0] for name, pair in excess.items()},
+            excess_payoff_with_would_have_filled={name: pair[1] for name, pair in excess.items()},
+            forecasts=score_forecasts([stated for row in filed.tolist() if (stated := self._forecasts[row])]),
+            calibration=self._calibrator.calibrate(active),
+            guards=self._guards.values(rows),
+        )
+
+    def _payoffs(self, values: Floats, rows: Ints) -> tuple[Payoff, Payoff]:
+        """Without the fills that a stop cancelled, and with them."""
+        stopped = self._table.stopped[rows]
+        whole = payoff_of(self._table, values, rows)
+        if not stopped.any():
+            return whole, whole
+        kept = payoff_of(self._table, values, rows[~stopped])
+        # Leaving out the buys that went straight to their stop flatters the rest, so alone they prove nothing.
+        if kept.reading not in (whole.reading, Reading.INSUFFICIENT):
+            kept = replace(kept, reading=Reading.INCONCLUSIVE)
+        return kept, whole
 
 
-def _by_currency(results: Sequence[CallResult]) -> dict[str, Score]:
-    currencies = sorted({result.currency for result in results if result.currency})
-    return {name: _score([result for result in results if result.currency == name]) for name in currencies}
-
-
-def _score(results: Sequence[CallResult], failed: int = 0) -> Score:
-    filed = [result for result in results if result.logged.standing is Standing.FILED]
-    active = [result for result in filed if result.call.action.side]
-    return Score(
-        count(results, failed),
-        Counter(result.call.evidence for result in filed),
-        {f"t{horizon}": _payoff(active, horizon, with_stopped=False) for horizon in SCORED_HORIZONS},
-        {f"t{horizon}": _payoff(active, horizon, with_stopped=True) for horizon in SCORED_HORIZONS},
-    )
-
-
-def _payoff(results: Sequence[CallResult], horizon: int, *, with_stopped: bool) -> Payoff:
-    episodes: defaultdict[str | None, list[float]] = defaultdict(list)
-    for result in results:
-        if (net := result.net_benefit(horizon, with_stopped=with_stopped)) is not None:
-            episodes[result.episode_id].append(net)
-    if not episodes:
-        return Payoff(0, 0)
-    means = np.array([fmean(nets) for nets in episodes.values()])
-    figures = (fmean(means), *np.percentile(means, [50, 5, 95]), means.min())
-    return Payoff(len(means), sum(map(len, episodes.values())), *(known(value, 4) for value in figures))
+def _parts(score: Score) -> dict[str, Any]:
+    return {field.name: getattr(score, field.name) for field in fields(score)}

@@ -7,13 +7,12 @@ from datetime import date
 import numpy as np
 
 from clawock_assets.domain.core.arrays import Floats, known
+from clawock_assets.domain.core.bootstrap import block_bounds
 from clawock_assets.domain.core.time import Days, as_date
 from clawock_assets.domain.facts import cross_section
 from clawock_assets.domain.facts.factor_policy import ActivationPolicy
 from clawock_assets.domain.facts.factors import bars_through
 from clawock_assets.domain.market.prices import PriceHistory
-
-_NO_SPREAD = 1e-9
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,19 +94,5 @@ class ForwardTest:
 
 
 def _lower_bound(totals: Floats, dates: Floats, policy: ActivationPolicy) -> float:
-    """Of the mean outcome a date, by a studentised circular block bootstrap.
-
-    Plain percentiles of so few blocks are far too narrow, and pass rules that have no edge.
-    """
-    # A block's last outcomes run on into the next block, so neighbours are drawn together.
-    totals, dates, pairs = totals + np.roll(totals, 1), dates + np.roll(dates, 1), len(totals) // 2
-    drawn = np.random.default_rng(policy.seed).integers(len(totals), size=(policy.resamples, pairs))
-    mean, spread = _mean_and_spread(totals, dates)
-    means, spreads = _mean_and_spread(totals[drawn], dates[drawn])
-    errors = (means - mean) / np.maximum(spreads, _NO_SPREAD)
-    return float(mean - spread * np.quantile(errors, policy.confidence))
-
-
-def _mean_and_spread(totals: Floats, dates: Floats) -> tuple[Floats, Floats]:
-    mean = totals.sum(axis=-1) / dates.sum(axis=-1)
-    return mean, (totals - mean[..., None] * dates).std(axis=-1) / dates.mean(axis=-1)
+    """Of the mean outcome a date."""
+    return block_bounds(totals, dates, [policy.confidence], policy.resamples, policy.seed)[0]

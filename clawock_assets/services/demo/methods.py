@@ -38,6 +38,10 @@ class _Name:
     def level(self, atrs: float) -> float:
         return round(self.price + atrs * self.atr, 2)
 
+    def forecast(self, probability: float) -> Decision:
+        higher = {"metric": "close_above", "level": self.level(0), "horizon_sessions": 5}
+        return {"forecast": higher | {"probability": probability}}
+
     def add(self, condition: dict[str, Any], hypothesis: str, pct: int = 20) -> Decision:
         order = {"ticker": self.row.ticker, "action": "buy", "condition": condition, "size": {"pct": pct}}
         return order | {"hypothesis": hypothesis, "invalidation_price": self.level(-2), "confidence": 0.6}
@@ -69,9 +73,8 @@ def _trend(ledger: FactLedger, _: Compute) -> Iterator[Decision]:
         rising = [name for name in names if name.may_add and not name.row.shares and name.price > name.mean]
         if best := max(rising, key=lambda name: name.price / name.mean, default=None):
             trigger = {"type": "price_above", "price": best.level(0.25), "valid_for_sessions": 2}
-            yield best.add(trigger, "Furthest above its 50-session mean, and still rising.") | {
-                "action": "add_on_breakout"
-            }
+            order = best.add(trigger, "Furthest above its 50-session mean, and still rising.")
+            yield order | {"action": "add_on_breakout"} | best.forecast(0.55)
 
 
 def _reversion(ledger: FactLedger, _: Compute) -> Iterator[Decision]:
@@ -83,7 +86,8 @@ def _reversion(ledger: FactLedger, _: Compute) -> Iterator[Decision]:
         addable = (name for name in names if name.may_add)
         if (weakest := min(addable, key=lambda name: name.rsi, default=None)) and weakest.rsi < 42:
             limit = {"type": "price_below", "price": weakest.level(-0.5), "valid_for_sessions": 2}
-            yield weakest.add(limit, f"RSI of {weakest.rsi:.0f} is stretched, and should snap back.")
+            order = weakest.add(limit, f"RSI of {weakest.rsi:.0f} is stretched, and should snap back.")
+            yield order | weakest.forecast(round(1 - weakest.rsi / 100, 2))
 
 
 def _earnings(ledger: FactLedger, _: Compute) -> Iterator[Decision]:
@@ -115,6 +119,7 @@ def _careless(ledger: FactLedger, compute: Compute) -> Iterator[Decision]:
             continue
         leader, mistake = names[-1], ledger.date.isocalendar().week % 5
         decision = leader.add({"type": "open"}, "The month's best name keeps going.", pct=10)
+        decision |= leader.forecast(0.9)
         decision["tool_receipts"] = [compute(f'ret(close("{leader.row.ticker}"), 21)')]
         if mistake == 0:
             decision["claims"] = [

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from clawock_assets.services.graph import fact_rows, result_rows
+from clawock_assets.services.graph import fact_rows, result_rows, score_rows
 from clawock_assets.services.graph.fingerprints import Reads
 from clawock_assets.services.view import DeskView
 from clawock_assets.store.derived import Rows, Span
@@ -33,6 +33,8 @@ TABLES = {
     "proposal_reviews": AssetTable(result_rows.review_rows, Reads.PLANS, by_session=False),
     "settlements": AssetTable(result_rows.settlement_rows, _DESK),
     "shadow_book": AssetTable(result_rows.shadow_rows, _DESK),
-    "scorecard": AssetTable(result_rows.score_rows, _DESK | Reads.JOURNAL, by_session=False),
+    "scorecard": AssetTable(score_rows.score_rows, _DESK | Reads.JOURNAL, by_session=False),
+    "decision_audit": AssetTable(score_rows.audit_rows, _DESK, by_session=False),
+    "verdict_oracle": AssetTable(score_rows.verdict_rows, _DESK, by_session=False),
 }
 FACT_ASSETS = ("bars", "events", "factors", "fact_ledger")

@@ -6,9 +6,8 @@ from contextlib import suppress
 from clawock_assets.domain.core.errors import DamageError
 from clawock_assets.domain.core.time import as_date
 from clawock_assets.domain.evaluation.results import CallResult
-from clawock_assets.domain.evaluation.scorecard import scorecard
 from clawock_assets.domain.proposals.records import ReviewStatus
-from clawock_assets.services.graph.rows import ReceiptRow, ReviewRow, ScoreRow, SettlementRow, ShadowRow
+from clawock_assets.services.graph.rows import ReceiptRow, ReviewRow, SettlementRow, ShadowRow
 from clawock_assets.services.receipts import issued_receipts, load_receipt, verify
 from clawock_assets.services.results import authors, books
 from clawock_assets.services.view import DeskView
@@ -100,21 +99,3 @@ def receipt_rows(view: DeskView, _: Span) -> RecordRows:
                 )
         rows.append(row)
     return RecordRows(ReceiptRow, rows)
-
-
-def score_rows(view: DeskView, _: Span) -> RecordRows:
-    rows = []
-    for grade in sorted({result.call.evidence for result in view.results}):
-        for method in scorecard([result for result in view.results if result.call.evidence is grade], []).methods:
-            for currency, score in method.by_currency.items():
-                counts, net = score.counts, score.net_payoff
-                figures = (net["t1"].mean, net["t5"].mean, score.net_payoff_with_would_have_filled["t5"].mean)
-                tally = (
-                    counts.filed,
-                    counts.refused,
-                    counts.settled,
-                    counts.would_have_filled,
-                    net["t5"].n_episodes,
-                )
-                rows.append(ScoreRow(method.method_version, method.method, grade, currency, *tally, *figures))
-    return RecordRows(ScoreRow, rows)

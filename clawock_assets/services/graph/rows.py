@@ -89,19 +89,3 @@ class ReceiptRow:
     value: float | None
     unit: str | None
     issues: str | None
-
-
-@dataclass(frozen=True, slots=True)
-class ScoreRow:
-    method_version: str
-    method: str | None
-    evidence: str
-    currency: str
-    filed: int
-    refused: int
-    settled: int
-    would_have_filled: int
-    episodes_t5: int
-    net_t1_pct: float | None
-    net_t5_pct: float | None
-    net_t5_with_would_have_filled_pct: float | None
