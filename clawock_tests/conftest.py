@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from clawock_tests import risky_desk
 from clawock_tests.harness import Bench
 from clawock_tests.stand_ins.edgar import CONTACT, Edgar
+from clawock_tests.stand_ins.model_server import ScriptedServer
 from clawock_tests.stand_ins.offline import stay_offline
 from clawock_tests.stand_ins.yahoo import Yahoo
 
@@ -21,6 +22,21 @@ stay_offline()
 @pytest.fixture(autouse=True)
 def no_ambient_workspace(monkeypatch):
     monkeypatch.delenv("CLAWOCK_WORKSPACE", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def no_ambient_model(monkeypatch):
+    for name in ("LLM_URL", "LLM_MODEL", "LLM_KEY", "DOOR_URL", "DOOR_TOKEN"):
+        monkeypatch.delenv(f"CLAWOCK_{name}", raising=False)
+
+
+@pytest.fixture
+def model_server(monkeypatch):
+    """Waits between retries are noted in its `waits`, and take no time."""
+    server = ScriptedServer()
+    monkeypatch.setattr("clawock_assets.llm.wire.sleep", server.waits.append)
+    yield server
+    server.close()
 
 
 @pytest.fixture

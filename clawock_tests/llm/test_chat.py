@@ -1,0 +1,118 @@
+import logging
+import math
+
+import pytest
+
+from clawock_assets.domain.core.errors import InputError
+from clawock_assets.llm import Failure, Limits, ModelError, ModelServer, Usage, json_schema_format
+from clawock_tests.stand_ins.model_server import Reply, fails, hangs_up, ranks, says, stays_silent, trickles
+
+HELLO = [{"role": "user", "content": "Hello"}]
+KEY = "sk-invented-0123456789wxyz"
+
+
+def ask(server, limits=None, **options):
+    return ModelServer(server.url, "small", limits=limits or Limits()).chat(HELLO, **options)
+
+
+def failure(server, limits=None):
+    with pytest.raises(ModelError) as caught:
+        ask(server, limits)
+    return caught.value
+
+
+def test_a_reply_comes_with_its_token_counts(model_server):
+    shape = json_schema_format("view", {"type": "object"})
+    completion = ask(model_server.script(says("Hi", usage=(5, 2))), seed=0, response_format=shape)
+    assert (completion.text, completion.usage, completion.first_token) == ("Hi", Usage(5, 2), None)
+    [request] = model_server.requests
+    assert request.path == "/v1/chat/completions"
+    assert (request.body["seed"], request.body["response_format"], request.body["stream"]) == (0, shape, False)
+    assert "tools" not in request.body and "Authorization" not in request.headers
+
+
+def test_tokens_that_were_not_counted_are_not_zero(model_server):
+    assert ask(model_server.script(says("Hi", usage=None))).usage == Usage(None, None)
+
+
+def test_logprobs_leave_out_the_sentinel(model_server):
+    model_server.script(ranks({"A": math.log(0.5), "B": -9999}, scale=float))
+    [only] = ask(model_server, max_tokens=1, top_logprobs=20).first_token
+    assert (only.token, math.exp(only.logprob)) == ("A", 0.5)
+
+
+@pytest.mark.parametrize(
+    ("reply", "kind"),
+    [
+        (says('{"action": "sell", "shares": 15', "length"), Failure.TRUNCATED),
+        (says(None), Failure.EMPTY),
+        (says("Some", "content_filter"), Failure.DECLINED),
+        (Reply(b"<html>"), Failure.MALFORMED),
+        (Reply(b"[" * 100_000), Failure.MALFORMED),
+        (Reply({"choices": []}), Failure.MALFORMED),
+        (Reply(b" " * 2_000_001), Failure.TOO_LARGE),
+        (hangs_up(), Failure.UNREACHABLE),
+        (fails(401), Failure.UNAUTHORIZED),
+        (fails(404), Failure.REJECTED),
+        (Reply({}, 307, {"Location": "/elsewhere"}), Failure.REJECTED),
+        (fails(429, retry_after=3600), Failure.RATE_LIMITED),
+    ],
+)
+def test_a_bad_reply_is_a_typed_failure_and_is_not_asked_for_again(model_server, reply, kind):
+    assert failure(model_server.script(reply)).kind is kind
+    assert len(model_server.requests) == 1
+
+
+@pytest.mark.parametrize("reply", [stays_silent(), trickles()])
+def test_a_slow_server_times_out(model_server, reply):
+    assert failure(model_server.script(reply), Limits(timeout_seconds=0.1)).kind is Failure.TIMEOUT
+
+
+def test_retries_wait_as_long_as_the_server_asks(model_server):
+    dated = Reply({}, 503, {"Date": "Wed, 05 Jun 2024 10:00:00 GMT", "Retry-After": "Wed, 05 Jun 2024 10:00:09 GMT"})
+    assert ask(model_server.script(fails(429, retry_after=7), dated, says("Hi"))).text == "Hi"
+    assert model_server.waits == [7, 9]
+
+
+def test_retries_are_bounded(model_server):
+    model_server.always = fails(500, retry_after="soon")
+    assert failure(model_server).kind is Failure.SERVER_ERROR
+    assert (len(model_server.requests), model_server.waits) == (3, [1, 2])
+
+
+def test_the_key_goes_to_the_server_and_nowhere_else(model_server, monkeypatch, caplog):
+    monkeypatch.setenv("CLAWOCK_LLM_KEY", KEY)
+    caplog.set_level(logging.DEBUG)
+    model_server.script(fails(401, f"Neither {KEY} nor sk-inv***wxyz is known"), says(f"You sent {KEY}"))
+    shown = f"{failure(model_server)} {ask(model_server)} {ModelServer.named(model_server.url, 'small')} {caplog.text}"
+    assert model_server.requests[0].headers["Authorization"] == f"Bearer {KEY}"
+    assert "is known" in shown and "wxyz" not in shown
+
+
+def test_a_misplaced_key_is_refused_without_being_shown(model_server, monkeypatch):
+    monkeypatch.setenv("CLAWOCK_LLM_KEY", f"{KEY}\nmore")
+    for misuse in (
+        lambda: ask(model_server),
+        lambda: ModelServer(f"{model_server.url}?key={KEY}", "small"),
+        lambda: ModelServer(model_server.url.replace("//", f"//me:{KEY}@"), "small"),
+        lambda: ModelServer(model_server.url, "small", KEY),
+        lambda: ModelServer(KEY, "small"),
+    ):
+        with pytest.raises(InputError) as caught:
+            misuse()
+        assert KEY not in str(caught.value)
+    assert model_server.requests == []
+
+
+def test_there_is_no_default_server_or_model(model_server, monkeypatch):
+    assert ModelServer.named() is None
+    monkeypatch.setenv("CLAWOCK_LLM_URL", model_server.url)
+    with pytest.raises(InputError, match="no model"):
+        ModelServer.named()
+    assert ModelServer.named(model="small") == ModelServer(model_server.url, "small")
+
+
+@pytest.mark.parametrize("ending", ["", "/", "/v1", "/v1/", "/v1/chat/completions"])
+def test_each_usual_spelling_of_the_url_leads_to_the_same_route(model_server, ending):
+    url = model_server.url.removesuffix("/v1") + ending
+    assert ModelServer(url, "small").chat_url == f"{model_server.url}/chat/completions"
