@@ -1,4 +1,4 @@
-"""import bars, actions, events, fundamentals, portfolio and trades."""
+"""import bars, actions, events, fundamentals, portfolio, trades and plans."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -7,12 +7,16 @@ from typing import Annotated
 
 import typer
 
-from clawock_assets.cli import import_reports
+from clawock_assets.cli import import_reports, log_options
 from clawock_assets.cli.context import Json, Workspace, day_option, example, group, open_desk
 from clawock_assets.cli.output import print_json, progress, say, warn
+from clawock_assets.domain.core.rates import parse_rate
 from clawock_assets.domain.market.bars import Basis
-from clawock_assets.services import import_actions, import_bars, import_book, import_events
+from clawock_assets.services import import_actions, import_bars, import_book, import_events, import_plans
+from clawock_assets.services.grade_report import counts_line
 from clawock_assets.services.intake import ReadOptions
+from clawock_assets.services.log_files import read_logs
+from clawock_assets.services.log_plans import LogOptions
 
 imports = group("Bring in prices, events and your own book.", "clawock import bars prices/")
 app = typer.Typer()
@@ -164,6 +168,32 @@ def trades(
         as_json,
         f"Trades: {result.added} added, {result.unchanged} on record already.",
     )
+
+
+@imports.command(epilog=example("clawock import plans ~/.tradingagents/logs --model my-model"))
+def plans(
+    context: typer.Context,
+    paths: Paths,
+    method: log_options.Method = None,
+    model: log_options.Model = None,
+    training_cutoff: log_options.TrainingCutoff = None,
+    replicate: log_options.Replicate = None,
+    rates: log_options.Rates = None,
+    encoding: Encoding = None,
+    date_format: DateFormat = None,
+    decimal: DecimalMark = None,
+    sheet: Sheet = None,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """Import other agents' logs as backdated plans. Import their bars first."""
+    desk, reading = open_desk(context, workspace), ReadOptions(encoding, date_format, decimal, sheet)
+    options = LogOptions(method, model, training_cutoff, replicate, tuple(map(parse_rate, rates or ())), reading)
+    result = import_plans.import_plans(desk, read_logs(paths, reading, progress("Reading logs")), options)
+    log_options.warn_about_entries(result)
+    summary = f"{counts_line(result.calls)} {result.added:,} added, {result.unchanged:,} on record already."
+    _finish(result, result.notes, as_json, summary)
+    raise typer.Exit(0 if result.calls.filed else 1)
 
 
 def _finish(result: object, warnings: Sequence[str], as_json: bool, summary: str) -> None:

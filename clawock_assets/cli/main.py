@@ -18,6 +18,7 @@ from clawock_assets.domain.core.time import Clock, system_clock
 
 _COMMANDS_IN = {
     "demo": ("demo",),
+    "grade": ("grade",),
     "workspace": ("init", "status", "repair"),
     "graph": ("run", "up"),
     "imports": ("import",),

@@ -13,7 +13,7 @@ from clawock_assets.domain.core.errors import InputError, RefusalError, quoted
 from clawock_assets.domain.facts.ledger import LEDGER_PREFIX, FactLedger
 from clawock_assets.domain.facts.ledger_builder import build_ledger
 from clawock_assets.domain.facts.market_view import Cut, MarketView, market_views
-from clawock_assets.domain.facts.real_book import Book, BookKind
+from clawock_assets.domain.facts.real_book import Book, BookKind, RealBook, Recorded
 from clawock_assets.domain.proposals.methods import method_named
 from clawock_assets.domain.proposals.records import DEFAULT_REPLICATE, BookKey, Call
 from clawock_assets.domain.review.annotation import annotate
@@ -91,11 +91,17 @@ class Ledgers:
         calls = [call for call in view.log.filed_in(key) if call.shares]
         closed = {name: calendar.last_closed(cut.at) or date.min for name, calendar in view.data.calendars.items()}
         settled = list(zip(calls, self.outcomes(calls), strict=True))
-        return paper_book(view.settler, opening_on(view, first), settled, closed, cut.day)
+        return paper_book(view.settler, opening_on(view, first, key), settled, closed, cut.day)
 
 
-def opening_on(view: DeskView, day: date) -> Opening:
-    return Opening(day, view.real_book.at(day, view.data), view.real_book.deposits)
+def opening_on(view: DeskView, day: date, key: BookKey | None = None) -> Opening:
+    """From the real book, unless the method is a log that was imported without one and has a book assumed for it."""
+    source, unstated = view.real_book, key is None and view.real_book.statement_for(day) is None
+    for entry, assumed in ((one.entry, one.record) for one in reversed(view.log_books)):
+        if assumed.statement and (key in assumed.keys or (unstated and assumed.statement.as_of <= day)):
+            source = RealBook((Recorded(entry, assumed.statement),))
+            break
+    return Opening(day, source.at(day, view.data), source.deposits)
 
 
 def next_plan_date(view: DeskView) -> date:

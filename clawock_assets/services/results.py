@@ -60,7 +60,7 @@ def opening_of(view: DeskView, key: BookKey | None) -> Opening | None:
     stated = [one.record.as_of for one in view.real_book.statements]
     planned = [proposal.date for proposal in view.log.proposals if proposal.date and not proposal.failed]
     start = view.log.first_date(key) or min(planned or stated, default=None)
-    return opening_on(view, start) if start else None
+    return opening_on(view, start, key) if start else None
 
 
 def books_through(view: DeskView, key: BookKey | None, ends: Mapping[str, date]) -> dict[str, ShadowBook]:

@@ -10,12 +10,13 @@ from clawock_assets.domain.evaluation.table import CallTable
 from clawock_assets.domain.facts.market_facts import MarketFacts
 from clawock_assets.domain.facts.real_book import RealBook, Recorded
 from clawock_assets.domain.market.data import MarketData
+from clawock_assets.domain.proposals.entries import LogBook
 from clawock_assets.domain.proposals.evidence import cutoff_of
 from clawock_assets.domain.proposals.log import ProposalLog
 from clawock_assets.domain.review.house import House
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.house import load_house
-from clawock_assets.store.entries import BOOK_CHANGE, EXECUTION_MARK, PROPOSAL
+from clawock_assets.store.entries import BOOK_CHANGE, EXECUTION_MARK, LOG_BOOK, PROPOSAL
 from clawock_assets.store.journal import JournalPages
 
 
@@ -53,6 +54,10 @@ class DeskView:
     def log(self) -> ProposalLog:
         proposals = (entry.body for entry in self.journal.of(PROPOSAL))
         return ProposalLog(p for p in proposals if (p.date or p.filed_at.date()) <= (self.as_of or date.max))
+
+    @cached_property
+    def log_books(self) -> list[Recorded[LogBook]]:
+        return [Recorded(entry.seq, entry.body) for entry in self.journal.of(LOG_BOOK)]
 
     @cached_property
     def settler(self) -> Settler:

@@ -7,7 +7,7 @@ of the entry's exact bytes and prev is the H of the line before.
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, cached_property
@@ -76,23 +76,31 @@ class Journal:
         return FileLock(self.path.with_suffix(".lock"))
 
     def append(self, kind: Kind[Body], body: Body, at: datetime) -> Entry[Body]:
+        return self.extend(kind, [body], at)[0]
+
+    def extend(self, kind: Kind[Body], bodies: Sequence[Body], at: datetime) -> list[Entry[Body]]:
+        """Many entries for one wait on the disk."""
         with self._lock, self.path.open("ab+", buffering=0) as file:
             size = file.seek(0, os.SEEK_END)
             last = self._parse(_last_line(file, size), "its last line") if size else None
-            seq = last.seq + 1 if last else 1
-            fields = {"kind": kind.name, "seq": seq, "prev": last.hash if last else _GENESIS}
-            entry = json.dumps(plain(fields | {"at": at, "body": body}), separators=(",", ":"), allow_nan=False)
-            line = f'{{"hash":"{sha256(entry.encode())}","entry":{entry}}}\n'.encode()
+            first, previous = (last.seq + 1, last.hash) if last else (1, _GENESIS)
+            lines = []
+            for seq, body in enumerate(bodies, first):
+                fields = {"kind": kind.name, "seq": seq, "prev": previous, "at": at, "body": body}
+                entry = json.dumps(plain(fields), separators=(",", ":"), allow_nan=False)
+                previous = sha256(entry.encode())
+                lines.append(f'{{"hash":"{previous}","entry":{entry}}}\n')
+            unwritten = "".join(lines).encode()
             try:
-                while line:
-                    line = line[file.write(line) :]
+                while unwritten:
+                    unwritten = unwritten[file.write(unwritten) :]
                 os.fsync(file.fileno())
             except OSError:
                 file.truncate(size)  # A full disk must not leave half a line behind.
                 raise
         if not size:
             sync_folder(self.path.parent)
-        return Entry(seq, at, body)
+        return [Entry(seq, at, body) for seq, body in enumerate(bodies, first)]
 
     def read(self) -> JournalPages:
         return JournalPages(tuple(self._chain()))

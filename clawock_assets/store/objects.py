@@ -1,12 +1,16 @@
 """Files kept by the hash of their bytes: written once, and checked on every read."""
 
 import re
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from clawock_assets.domain.core.digests import sha256
 from clawock_assets.domain.core.errors import DamageError
 from clawock_assets.store.files import sync_folder, write_durably
+
+_WRITERS = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +29,11 @@ class ObjectStore:
         elif stored.read_bytes() != content:
             write_durably(stored, content)  # The right bytes have turned up for a damaged object.
         return digest
+
+    def put_all(self, names: Mapping[bytes, str]) -> None:
+        """Side by side, since nearly all of the time goes in waiting for the disk."""
+        with ThreadPoolExecutor(_WRITERS) as writers:
+            list(writers.map(self.put, names.values(), names))
 
     def get(self, digest: str) -> bytes | None:
         path = self.path_of(digest)

@@ -1,5 +1,6 @@
 """Plays one currency's fills into a book, beside a twin that only holds."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -56,8 +57,11 @@ class Simulation:
         self._steps: list[tuple[date, _Phase, Callable[[], None]]] = []
         self._swap_cash: defaultdict[object, Decimal] = defaultdict(Decimal)
         self._sold: dict[str, BookFill] = {}
+        self._followed: set[str] = set()
+        self._plan_deposits()
 
-    def play(self, settled: Sequence[tuple[Call, Outcome]]) -> "Simulation":
+    def play(self, settled: Sequence[tuple[Call, Outcome]], before: date = date.max) -> "Simulation":
+        """Stopped `before` a session, it can be played on with calls that fill from then on."""
         ours = [(call, outcome) for call, outcome in settled if self._is_ours(call.ticker)]
         swaps = {call.swap_key for call, _ in ours if call.swap_key and call.action.side is Side.SELL}
         traded = set(self.net.holdings)
@@ -65,12 +69,15 @@ class Simulation:
             if outcome.fill and call.shares and call.action.side:
                 traded.add(call.ticker)
                 self._plan_fill(call, outcome.fill, call.shares, call.swap_key in swaps)
-        for ticker in sorted(traded):
+        for ticker in sorted(traded - self._followed):
             self._plan_actions(ticker)
-        self._plan_deposits()
+        self._followed |= traded
         # The sort is stable, which keeps filing order within a phase.
-        for _, _, step in sorted(self._steps, key=lambda planned: planned[:2]):
+        self._steps.sort(key=lambda planned: planned[:2])
+        due = bisect_left(self._steps, before, key=lambda planned: planned[0])
+        for _, _, step in self._steps[:due]:
             step()
+        del self._steps[:due]
         return self
 
     def _is_ours(self, ticker: str) -> bool:

@@ -63,8 +63,8 @@ def _edge(reading: Reading) -> str:
         return ""
     low, high = reading.interval_pct
     return (
-        f" That is an edge of {_pct(reading.edge_pct, '+')} a year; the true edge is between {_pct(low, '+')} and "
-        f"{_pct(high, '+')} ({1 - ALPHA:.0%} confidence, however often you look)."
+        f" That is an edge of {_pct(reading.edge_pct, '+')} a year; the true edge is probably between "
+        f"{_pct(low, '+')} and {_pct(high, '+')} ({1 - ALPHA:.0%} confidence, however often you look)."
     )
 
 
@@ -81,7 +81,7 @@ def _outlook(reading: Reading, detectable: float) -> str:
 def _same_cash(check: SameCash, overall: Reading) -> str:
     rest = "its opening holdings" if check.basket is Basket.OPENING_HOLDINGS else "the names it traded"
     edge, answer = check.reading.edge_pct, check.reading.verdict
-    text = f"The book kept {check.cash_share:.0%} in cash on average. Against holding {rest} with that much cash"
+    text = f"The book kept {check.cash_share:.0%} in cash on average. Against {rest} held with that much cash"
     text += f": {_AGAINST[answer]}." if edge is None else f", its edge is {_pct(edge, '+')} a year: {_AGAINST[answer]}."
     if overall.verdict is Answer.BETTER and answer is not Answer.BETTER:
         text += " So the lead may come from how much it owned, and not from skill."

@@ -81,10 +81,10 @@ class ProposalLog:
     def add(self, proposal: Proposal) -> None:
         self.proposals.append(proposal)
         self._latest_of_plan[proposal.plan_id] = proposal
-        if proposal.date and proposal.status is not PlanStatus.REFUSED:
+        if (start := proposal.starts_on) and proposal.status is not PlanStatus.REFUSED:
             # An accepted plan with no decisions is a choice to do nothing, and opens its book too.
             for author in [call.author for call in proposal.calls] or [proposal.author]:
-                self._first_dates[author.book_key] = min(proposal.date, self.first_date(author.book_key) or date.max)
+                self._first_dates[author.book_key] = min(start, self.first_date(author.book_key) or date.max)
         for logged in self.changes(proposal):
             call = logged.call
             ids_of_book = self._ids_by_book[call.author.book_key]

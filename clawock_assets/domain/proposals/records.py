@@ -1,5 +1,6 @@
 """What the journal keeps of each reviewed plan. Stored data: a field may be added only with a default."""
 
+import datetime as dt
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -47,7 +48,8 @@ class Author:
 
 @dataclass(frozen=True, slots=True)
 class PolicyReview:
-    agrees_with_policy: bool
+    agrees_with_policy: bool | None
+    """None for a call from another agent's log, which no policy reviewed."""
     objections: tuple[Finding, ...]
     authorization_version: str
     authorization: str | None = None
@@ -149,3 +151,11 @@ class Proposal:
     run_id: str | None = None
     obligations: tuple[Breach, ...] = ()
     """Those in force that no filed decision meets."""
+    imported: bool = False
+    """From another agent's log."""
+
+    @property
+    def starts_on(self) -> dt.date | None:
+        """A log's entry is made after its own date's close, so a book that opens with it opens at that close."""
+        sessions = (call.first_session for call in self.calls if self.imported)
+        return min(filter(None, sessions), default=self.date)
