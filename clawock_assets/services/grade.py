@@ -67,6 +67,7 @@ class Grade:
 def grade(request: GradeRequest, clock: Clock, progress: Callable[[list[Path]], Iterable[Path]] = iter) -> Grade:
     other_files = [*request.bars, *filter(None, [request.portfolio])]
     files = read_logs(request.logs, request.log_options.reading, progress, other_files)
+    files = _through(files, request.bar_options.through)
     with _new_folder(request.keep) as root:
         notes = list(_copy_settings(request.settings, root))
         desk = Desk.create(root, clock)
@@ -74,7 +75,7 @@ def grade(request: GradeRequest, clock: Clock, progress: Callable[[list[Path]], 
         if request.portfolio:
             first = min((entry.day for log in files.logs for entry in log.entries if entry.day), default=None)
             notes += import_portfolio(desk, request.portfolio, first, request.log_options.reading).warnings
-        imported = import_plans(desk, _through(files, request.bar_options.through), request.log_options)
+        imported = import_plans(desk, files, request.log_options)
         view = DeskView(desk)
         ends = _common_ends(view)
         methods = tuple(_graded(view, author, ends) for author in results.authors(view).values())
@@ -130,7 +131,10 @@ def _through(files: LogFiles, last: date | None) -> LogFiles:
     def kept(day: date | None) -> bool:
         return last is None or day is None or day <= last
 
-    return replace(files, logs=tuple(replace(g, entries=[e for e in g.entries if kept(e.day)]) for g in files.logs))
+    logs = tuple(replace(log, entries=[entry for entry in log.entries if kept(entry.day)]) for log in files.logs)
+    if not any(log.entries for log in logs):
+        raise InputError(f"Every entry is dated after --as-of {last}. Give a later day.")
+    return replace(files, logs=logs)
 
 
 def _tickers(view: DeskView) -> list[str]:

@@ -82,7 +82,10 @@ def scorecard(
     for failure in failures:
         failed[failure.author.method_version].append(failure.author)
     rows_of, no_rows = table.method.split(table.rows), table.rows[:0]
-    agreed = flags(call.policy_review.agrees_with_policy for call in table.calls)
+    # A call from another agent's log met no policy, and is in neither group.
+    agreed, objected = (
+        flags(c.policy_review.agrees_with_policy is said for c in table.calls) for said in (True, False)
+    )
     whole = scorer.group(table.rows, len(failures))
     return Scorecard(
         overall=scorer.score(table.rows, len(failures)),
@@ -91,7 +94,7 @@ def scorecard(
         by_evidence_and_currency=whole.by_evidence_and_currency,
         by_policy={
             PolicyGroup.AGREED: scorer.group(table.rows[agreed]),
-            PolicyGroup.OBJECTED: scorer.group(table.rows[~agreed]),
+            PolicyGroup.OBJECTED: scorer.group(table.rows[objected]),
         },
         methods=tuple(
             scorer.method(version, rows_of.get(version, no_rows), failed.get(version, []))
