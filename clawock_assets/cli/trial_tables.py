@@ -5,6 +5,7 @@ from typing import Any
 
 from clawock_assets.cli.output import number, percent, print_table, say, say_wrapped, shortened
 from clawock_assets.domain.core.money import figure
+from clawock_assets.domain.evaluation.trials.records import Arm
 
 Document = dict[str, Any]
 _HEADERS = ("Arm", ">Net benefit", ">Missed", ">Capture", ">Drawdown", ">Turnover", ">Idle cash")
@@ -31,7 +32,7 @@ def print_trials(trials: Sequence[Document]) -> None:
     reports = [
         (short_id(one["trial_id"]), short_id(report["report_id"]), report["at"][:16].replace("T", " "), report["as_of"])
         for one in trials
-        for report in one["reports"][-3:]
+        for report in list({each["report_id"]: each for each in one["reports"]}.values())[-3:]
     ]
     if reports:
         print_table("Latest reports; --json has all", ("Trial", "Report", "Written (UTC)", "As of"), reports)
@@ -62,7 +63,7 @@ def _standing(arm: Document) -> str:
 
 
 def print_report(report: Document) -> None:
-    arms = report["arms"]
+    arms = {arm.value: report["arms"][arm] for arm in Arm}
     through = ", ".join(f"{day} ({market})" for market, day in report["through"].items() if day)
     progress = "Complete." if report["complete"] else f"So far, through {through}." if through else "Not yet started."
     name = f", {report['name']}" if report["name"] else ""

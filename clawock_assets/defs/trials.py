@@ -9,6 +9,7 @@ import dagster as dg
 from clawock_assets.defs.assets import GROUP, Context, Run
 from clawock_assets.defs.steps import plain_failures
 from clawock_assets.domain.core.time import parse_day
+from clawock_assets.domain.evaluation.trials.records import Arm
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.trials.archive import trial_files
 from clawock_assets.services.trials.replays import due_replays, replay_inputs, replay_trial
@@ -43,7 +44,7 @@ def _as_of(context: Context) -> date | None:
 
 
 def _rows(report: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    for name, arm in report["arms"].items():
+    for name, arm in ((one.value, report["arms"][one]) for one in Arm):
         if not arm["books"]:
             yield {"arm": name, "status": arm["status"], "currency": None} | dict.fromkeys(_METRICS)
         for currency, book in arm["books"].items():

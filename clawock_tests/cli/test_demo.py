@@ -47,6 +47,14 @@ def test_its_methods_have_calls_settled_and_calls_refused(demo):
     assert "settled" in {call["evaluation"]["status"] for call in calls}
 
 
+def test_it_has_a_trial_that_dagster_has_replayed(demo):
+    [listed] = clawock("-w", demo[0], "evaluate-methods", "--trials", "--json").json["trials"]
+    report = clawock("-w", demo[0], "evaluate-methods", "--trial", listed["trial_id"], "--json").json
+    assert (report["report_id"], report["complete"], report["synthetic"]) == (listed["report_id"], True, True)
+    assert {book["status"] for arm in report["arms"].values() for book in arm["books"].values()} == {"ok"}
+    assert clawock("-w", demo[0], "evaluate-methods", "--json").json["registered_trials"] == 1
+
+
 @pytest.mark.parametrize("command", ["status", "calls", "shadow", "evaluate-methods", "instrument list"])
 def test_its_tables_fit_80_columns(demo, command):
     ran = clawock("-w", demo[0], *command.split())

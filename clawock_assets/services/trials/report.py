@@ -11,7 +11,6 @@ from clawock_assets.domain.core.digests import canonical, plain, sha256
 from clawock_assets.domain.core.time import as_date, day64, end_of_day
 from clawock_assets.domain.evaluation.trials.records import REPORT_PREFIX, Arm, ArmStatus, ArmSubmitted
 from clawock_assets.domain.evaluation.trials.replay import Through, last_sessions, play
-from clawock_assets.domain.evaluation.trials.review import is_advisory
 from clawock_assets.domain.evaluation.trials.terms import under_terms
 from clawock_assets.domain.market.bars import PRICE_FIELDS
 from clawock_assets.domain.market.data import MarketData
@@ -112,7 +111,8 @@ def call_document(call: Call) -> dict[str, Any]:
 
 
 def findings_document(submission: ArmSubmitted) -> list[dict[str, Any]]:
-    return [plain(finding) | {"refuses": not is_advisory(finding.code)} for finding in submission.findings]
+    refusing = {code for call in submission.calls for code in call.refused_for}
+    return [plain(finding) | {"refuses": finding.code in refusing} for finding in submission.findings]
 
 
 def _response(file: TrialFile, submission: ArmSubmitted) -> dict[str, Any]:

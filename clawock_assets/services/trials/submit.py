@@ -86,9 +86,10 @@ def _reviewed(file: TrialFile, blank: ArmSubmitted, response: Response, name: st
 
 def _as_frozen(file: TrialFile) -> MarketData:
     """As it was recorded at registration. Names added since have no bars in it, but a receipt may cite them."""
-    reader = file.desk.reader
+    reader, evaluator = file.desk.reader, file.trial.evaluator
     then = reader.read(file.registration.at, day=date.max, recorded=file.trial.source_versions)
-    return under_terms(with_instruments(then, reader.instruments()[0]), file.trial.evaluator)
+    added = {ticker: one for ticker, one in reader.instruments()[0].items() if ticker not in evaluator.instruments}
+    return with_instruments(under_terms(then, evaluator), added)
 
 
 def _plan(response: Response, start: date, name: str) -> ParsedPlan:

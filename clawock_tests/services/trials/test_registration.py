@@ -26,7 +26,7 @@ def frozen_input(desk, trial, arm):
         ({"arms": spec()["arms"] | {"mine": {}}}, 2, "remove 'mine'"),
         ({"arms": {arm: {"method": "m", "model": "x", "prompt": " "} for arm in ARMS}}, 2, "prompt"),
         ({"observation": {}}, 2, "Did you mean `observations`"),
-        ({"observations": {"ACME": float("nan")}}, 2, "NaN"),
+        ({"observations": {"ACME": float("nan")}}, 2, "'observations.ACME': NaN"),
         ({"portfolio": {"currency": "JPY", "cash": 5, "holdings": []}}, 2, "no market trades in JPY"),
         ({"observations": {"a": [{"b": {"regime": "up"}}]}}, 1, "observations.a[0].b.regime"),
     ],

@@ -14,6 +14,7 @@ from clawock_assets.services.trials.replays import due_replays
 from clawock_tests.harness import buy, decision
 from clawock_tests.services.trials.desks import (
     ACME,
+    AFTERWARDS,
     END,
     START,
     TENCENT,
@@ -146,6 +147,24 @@ def test_a_split_recorded_after_the_freeze_restates_the_book_and_the_plan(desk, 
     restated = book(replay(desk, trial))
     assert [(fill["shares"], fill["price"]) for fill in restated["fills"]] == [(80, 54)]
     assert (restated["opening_equity"], restated["metrics"]["net_benefit"]) == (12_000, TRIM_BENEFIT)
+
+
+def test_a_history_readjusted_for_a_split_after_the_end_gives_the_same_figures(desk):
+    desk.bars("ADJ", "2026-02-23", [100] * 5, basis="split")
+    trial = register(desk, portfolio={"currency": "USD", "cash": 2000, "holdings": [{"ticker": "ADJ", "shares": 100}]})
+    submit(desk, trial, "old_policy", TRIM | {"ticker": "ADJ"})
+    halved = [*[50] * 5, *(tuple(price / 2 for price in bar) for bar in ACME[:5]), 53, 53]
+    desk.at(AFTERWARDS).actions("ADJ,2026-03-10,split,2")
+    desk.bars("ADJ", "2026-02-23", halved, "--revise", basis="split")
+    restated = book(replay(desk, trial))
+    assert (restated["opening_equity"], restated["metrics"]["net_benefit"]) == (12_000, TRIM_BENEFIT)
+
+
+def test_a_name_that_the_trial_did_not_know_is_refused_and_stays_unknown_when_its_bars_arrive(desk, trial):
+    assert submit(desk, trial, "old_policy", buy("LATE", 1))["review_status"] == "refused"
+    let_the_week_pass(desk, LATE=[5] * 5)
+    [called] = replay(desk, trial)["arms"]["old_policy"]["decisions"]
+    assert called["evaluation"]["reason"] == "unknown_ticker"
 
 
 def test_each_market_ends_on_its_own_last_session(desk):

@@ -64,6 +64,15 @@ def test_a_stated_book_is_the_one_that_sizes_a_plan(desk):
     assert refusals(submitted) == ["FEAS_NOTHING_TO_SELL"]
 
 
+def test_the_single_name_cap_refuses_nothing_but_a_lack_of_cash_does(desk):
+    no_hkd = register(desk, portfolio={"currency": "USD", "cash": 500, "holdings": []})
+    assert "FEAS_NO_ROOM" in refusals(submit(desk, no_hkd, "old_policy", buy("00700", 100)))
+    desk.configure("risk.toml", "[caps]\nsingle_name = 0.5")
+    capped = submit(desk, register(desk), "old_policy", buy("ACME", 5))
+    assert "FEAS_NO_ROOM" in [finding["code"] for finding in capped["findings"]]
+    assert capped["review_status"] == "accepted"
+
+
 def test_a_house_rule_is_shown_but_refuses_nothing(desk, trial):
     shown = try_submit(desk, trial, "observations_only", response(buy("00700", 100)), flags=()).out
     assert "plan accepted" in shown

@@ -15,14 +15,7 @@ from clawock_assets.domain.review.house import House
 from clawock_assets.domain.review.orders import sized_order, timed_orders
 from clawock_assets.domain.review.verdict import Verdict, judge
 
-# No room can come of the single-name cap. Where it comes of the cash, FEAS_EXCEEDS_CASH refuses the order too.
-_HOUSE_RULES = ("AUTH_", "STRAT_", "FEAS_NO_ROOM")
 _NO_MODELS = ModelRegistry((), {})
-
-
-def is_advisory(code: str) -> bool:
-    """The house's rules are what is on trial, and one arm is not shown them, so they refuse nothing."""
-    return code.startswith(_HOUSE_RULES)
 
 
 def review_arm(
@@ -41,13 +34,16 @@ def review_arm(
     orders = tuple(sized_order(replace(order, decided_at=ledger.cutoff), ledger, data) for order in timed)
     case = Case(ledger, orders, now, False, data, receipts, house, open_adds=(), open_tranches=())
     verdict = judge([case], _NO_MODELS, {})
-    calls = tuple(_as_trial_call(call, now) for call in verdict.calls)
+    calls = tuple(_as_trial_call(call, house, now) for call in verdict.calls)
     filed = sum(call.status is ReviewStatus.FILED for call in calls)
     status = PlanStatus.ACCEPTED if filed == len(calls) else PlanStatus.PARTLY_ACCEPTED if filed else PlanStatus.REFUSED
     return replace(verdict, status=status, calls=calls)
 
 
-def _as_trial_call(call: Call, now: datetime) -> Call:
-    refusals = tuple(code for code in call.refused_for if not is_advisory(code))
+def _as_trial_call(call: Call, house: House, now: datetime) -> Call:
+    """The house's rules are what is on trial, and one arm is not shown them, so they refuse nothing."""
+    # Under a single-name cap, a lack of room may be the cap's doing. Cash still limits what the book buys.
+    advisory = ("AUTH_", "STRAT_", *["FEAS_NO_ROOM"] * (house.risk.caps.single_name is not None))
+    refusals = tuple(code for code in call.refused_for if not code.startswith(advisory))
     status = ReviewStatus.REFUSED if refusals else ReviewStatus.FILED
     return replace(call, status=status, refused_for=refusals, decided_at=now)

@@ -19,7 +19,7 @@ def freeze_terms(data: MarketData) -> Evaluator:
 
 
 def under_terms(data: MarketData, evaluator: Evaluator) -> MarketData:
-    """Bars, closures and delistings are facts, and stay as they are now known. Costs and lots are the trial's."""
+    """Bars, closures and delistings are facts, and stay as they are now known. Names, costs and lots are frozen."""
     markets = dict(data.markets)
     for name in markets.keys() & evaluator.markets.keys():
         terms = evaluator.markets[name]
@@ -34,7 +34,8 @@ def under_terms(data: MarketData, evaluator: Evaluator) -> MarketData:
         ticker: replace(frozen, retired=data.instruments.get(ticker, frozen).retired)
         for ticker, frozen in evaluator.instruments.items()
     }
-    return with_instruments(replace(data, markets=markets), instruments)
+    prices = {ticker: history for ticker, history in data.prices.items() if ticker in instruments}
+    return with_instruments(replace(data, markets=markets, instruments={}, prices=prices), instruments)
 
 
 def with_instruments(data: MarketData, instruments: Mapping[str, Instrument]) -> MarketData:
