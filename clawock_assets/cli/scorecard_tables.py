@@ -56,6 +56,8 @@ def print_scorecard(card: Scorecard, *, brief: bool = False, detail: bool = Fals
     say()
     for note in _notes(card, bool(policies)):
         say_wrapped(note)
+    if card.registered_trials:
+        say(f"{card.registered_trials} frozen trial(s) are scored apart: `evaluate-methods --trials` lists them.")
 
 
 def span(interval: tuple[float, float] | None) -> str | None:

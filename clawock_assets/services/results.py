@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -20,6 +21,7 @@ from clawock_assets.domain.proposals.records import Author, BookKey, PlanStatus
 from clawock_assets.services.gate import counterfactuals
 from clawock_assets.services.ledgers import opening_on
 from clawock_assets.services.view import DeskView
+from clawock_assets.store.entries import TRIAL
 
 COST_NOTE = "Costs are the assumptions in config/markets.toml."
 POLICY_NOTE = "Policy groups are observational: nothing assigned calls to them, so a difference shows no cause."
@@ -75,7 +77,8 @@ def books_through(view: DeskView, key: BookKey | None, ends: Mapping[str, date])
 def score(view: DeskView) -> Scorecard:
     failures = [proposal for proposal in view.log.proposals if proposal.failed]
     at_the_gate = {one.decision.decision_id: one.decision.result.value for one in counterfactuals(view)}
-    return scorecard(view.table, view.settler, failures, at_the_gate)
+    trials = sum(entry.at.date() <= (view.as_of or date.max) for entry in view.journal.of(TRIAL))
+    return replace(scorecard(view.table, view.settler, failures, at_the_gate), registered_trials=trials)
 
 
 def call_document(result: CallResult) -> dict[str, Any]:

@@ -72,6 +72,8 @@ class Scorecard:
     by_evidence_and_currency: Cells
     by_policy: Mapping[PolicyGroup, GroupScore]
     methods: tuple[MethodScore, ...]
+    registered_trials: int = 0
+    """Their calls are in no figure here, but each is one more thing that was tried."""
 
 
 def scorecard(
