@@ -4,6 +4,7 @@ import errno
 import importlib
 import io
 import json
+import os
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -13,8 +14,9 @@ import typer
 from clawock_assets import __version__
 from clawock_assets.cli.context import Invocation, Workspace, group
 from clawock_assets.cli.output import warn
-from clawock_assets.domain.core.errors import ClawockError, InputError
+from clawock_assets.domain.core.errors import ClawockError, InputError, RefusalError
 from clawock_assets.domain.core.time import Clock, system_clock
+from clawock_assets.services.desk import PIN_VARIABLE
 
 _COMMANDS_IN = {
     "demo": ("demo",),
@@ -36,6 +38,8 @@ _COMMANDS_IN = {
     "prose": ("check-prose",),
     "entry_gate": ("entry-gate",),
 }
+_PINNED_COMMANDS = ("tool", "schema")
+"""Any other command could show what came after a sweep's cut."""
 
 
 def build_app(wanted: str | None = None) -> typer.Typer:
@@ -64,6 +68,8 @@ def _before_any_command(
         bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
     ] = False,
 ) -> None:
+    if PIN_VARIABLE in os.environ and context.invoked_subcommand not in _PINNED_COMMANDS:
+        raise RefusalError(f"{PIN_VARIABLE} is set, as it is inside a sweep's runner. Read facts with `clawock tool`.")
     context.obj.workspace = workspace
 
 

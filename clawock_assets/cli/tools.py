@@ -1,5 +1,6 @@
 """tool: what a model may call."""
 
+import os
 from typing import Annotated
 
 import typer
@@ -7,6 +8,8 @@ import typer
 from clawock_assets.cli.context import Json, Workspace, example, open_desk
 from clawock_assets.cli.output import print_json
 from clawock_assets.domain.core.errors import InputError, quoted
+from clawock_assets.services.desk import PIN_VARIABLE
+from clawock_assets.services.pins import Pin
 from clawock_assets.services.tools import TOOLS, call_tool
 
 app = typer.Typer()
@@ -37,6 +40,7 @@ def tool(
         if not equals or key.strip() in arguments:
             raise InputError(f"--arg {quoted(pair)}: give each argument once, as KEY=VALUE.")
         arguments[key.strip()] = value
-    reply = call_tool(open_desk(context, workspace), name, arguments)
+    pin = Pin.from_text(os.environ[PIN_VARIABLE]) if PIN_VARIABLE in os.environ else None
+    reply = call_tool(open_desk(context, workspace), name, arguments, pin)
     print_json(reply.document)
     raise typer.Exit(0 if reply.ok else 1)

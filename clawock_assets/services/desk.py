@@ -13,6 +13,7 @@ from clawock_assets.store.session_cache import load_calendar, save_calendar
 from clawock_assets.store.workspace import Workspace
 
 WORKSPACE_VARIABLE = "CLAWOCK_WORKSPACE"
+PIN_VARIABLE = "CLAWOCK_PIN"
 
 
 @dataclass(frozen=True)

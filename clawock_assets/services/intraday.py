@@ -36,7 +36,9 @@ _FIELD_SEMANTICS = {
 }
 
 
-def intraday_context(desk: Desk, day: date | None, quotes: Mapping[str, float]) -> dict[str, Any]:
+def intraday_context(
+    desk: Desk, day: date | None, quotes: Mapping[str, float], *, ask_providers: bool = True
+) -> dict[str, Any]:
     """For another day than the present one, only the given quotes are read."""
     view = DeskView(desk)
     present, ledgers = _present_session(view), Ledgers(view)
@@ -47,7 +49,7 @@ def intraday_context(desk: Desk, day: date | None, quotes: Mapping[str, float]) 
     calls = [call for call in still_open if not ledgers.recall.was_followed(call, at)]
     watched = sorted({t for t, row in ledger.tickers.items() if row.position} | {call.ticker for call in calls})
     pulses = given_pulses(quotes, view.now, view.data)
-    if ledger.date == present:
+    if ask_providers and ledger.date == present:
         pulses |= provider_pulses(desk, [ticker for ticker in watched if ticker not in pulses])
     prices = {ticker: row.price for ticker, row in ledger.tickers.items()}
     rows, alerts = (

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from clawock_assets.domain.core.digests import plain
 from clawock_assets.domain.core.errors import InputError, quoted
@@ -12,6 +12,9 @@ from clawock_assets.domain.facts.functions import REDUCERS
 from clawock_assets.domain.facts.units import Unit, unit_named
 from clawock_assets.services import receipts
 from clawock_assets.services.desk import Desk
+
+if TYPE_CHECKING:
+    from clawock_assets.services.pins import Pin
 
 Arguments = Mapping[str, str]
 
@@ -156,7 +159,8 @@ TOOLS = (
 )
 
 
-def call_tool(desk: Desk, name: str, arguments: Arguments) -> Reply:
+def call_tool(desk: Desk, name: str, arguments: Arguments, pin: "Pin | None" = None) -> Reply:
+    """With a pin, the tool knows nothing that came after its cut."""
     tool = next((tool for tool in TOOLS if tool.name == name), None)
     if tool is None:
         raise InputError(f"There is no tool {quoted(name)}. Use one of {', '.join(tool.name for tool in TOOLS)}.")
@@ -165,5 +169,10 @@ def call_tool(desk: Desk, name: str, arguments: Arguments) -> Reply:
         raise InputError(f"{name} has no argument {quoted(unknown[0])}. It takes {', '.join(names)}.")
     if missing := [one.name for one in tool.arguments if one.required and one.name not in arguments]:
         raise InputError(f"{name} needs {missing[0]}. Add --arg {missing[0]}=...")
-    reply = tool.run(desk, arguments)
+    if pin:
+        from clawock_assets.services.pinned_tools import run_pinned
+
+        reply = run_pinned(desk, tool, arguments, pin)
+    else:
+        reply = tool.run(desk, arguments)
     return Reply(reply.document | {"synthetic": desk.synthetic}, reply.ok)

@@ -1,0 +1,1 @@
+"""Comparing methods: studies, seed sweeps, margins and decision records."""

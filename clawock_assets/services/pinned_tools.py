@@ -1,0 +1,116 @@
+"""The tools as they would have answered at a cut. A refusal never tells whether anything came later."""
+
+from collections.abc import Callable, Iterable
+from datetime import date, datetime
+
+from clawock_assets.domain.core.digests import plain
+from clawock_assets.domain.core.errors import DamageError, RefusalError, quoted
+from clawock_assets.domain.core.time import end_of_day, parse_day
+from clawock_assets.domain.facts.expressions import parse_expression, tickers_in
+from clawock_assets.domain.facts.receipts import compute
+from clawock_assets.domain.facts.units import unit_named
+from clawock_assets.domain.market.data import MarketData
+from clawock_assets.domain.market.tickers import ticker_id
+from clawock_assets.services import receipts
+from clawock_assets.services.desk import Desk
+from clawock_assets.services.pins import Pin
+from clawock_assets.services.tools import Arguments, Reply, Tool
+
+
+def run_pinned(desk: Desk, tool: Tool, arguments: Arguments, pin: Pin) -> Reply:
+    # A tool that is added to the table stays shut here until it has a pinned form.
+    if tool.name not in _PINNED:
+        raise RefusalError(f"{tool.name} cannot be used in a backtest. Use one of {', '.join(_PINNED)}.")
+    for name in ("as_of", "date"):
+        if name in arguments and parse_day(arguments[name], name) > pin.day:
+            raise RefusalError(f"{name} is after the cut. Give {pin.day} or earlier, or leave it out.")
+    return _PINNED[tool.name](desk, tool, arguments, pin)
+
+
+def _at_the_cut(desk: Desk, pin: Pin) -> Desk:
+    """For reading only: what is journalled carries the true time."""
+    return Desk(desk.workspace, lambda: min(pin.at, desk.clock()))
+
+
+def _day(arguments: Arguments, pin: Pin) -> date:
+    name = next((name for name in ("date", "as_of") if name in arguments), None)
+    return parse_day(arguments[name], name) if name else pin.day
+
+
+def _listed(desk: Desk, tickers: Iterable[str], at: datetime, day: date) -> MarketData:
+    """A name that lists later must look like one that never does."""
+    wanted = sorted(tickers)
+    data = desk.reader.read(min(at, desk.clock()), day=day, tickers=wanted, prices_only=True)
+    for ticker in wanted:
+        if ticker not in data.prices or not len(data.prices[ticker].bars):
+            raise RefusalError(f"No bars of {quoted(ticker)} are known at the cut. Use a ticker from the ledger.")
+    return data
+
+
+def _observations(desk: Desk, tool: Tool, arguments: Arguments, pin: Pin) -> Reply:
+    _listed(desk, [ticker_id(arguments["ticker"])], pin.at, pin.day)
+    return tool.run(_at_the_cut(desk, pin), arguments)
+
+
+def _compute(desk: Desk, _: Tool, arguments: Arguments, pin: Pin) -> Reply:
+    expression, day = arguments["expression"], min(_day(arguments, pin), pin.last_day)
+    data = _listed(desk, tickers_in(parse_expression(expression)), min(pin.at, end_of_day(day)), day)
+    unit = unit_named(arguments["unit"]) if "unit" in arguments else None
+    return Reply(receipts.issue_receipt(desk, compute(expression, data, day, unit), data).document())
+
+
+def _verify(desk: Desk, tool: Tool, arguments: Arguments, pin: Pin) -> Reply:
+    receipt_id = arguments["receipt_id"].strip()
+    try:
+        receipt = receipts.load_receipt(desk, receipt_id)
+    except DamageError:
+        receipt = None
+    if receipt and receipt.as_of <= pin.last_day:
+        instruments = desk.reader.instruments()[0]
+        closes = (desk.calendars[instruments[one.ticker].market].close_of(one.last_session) for one in receipt.inputs)
+        if all(close <= pin.at for close in closes):
+            return tool.run(_at_the_cut(desk, pin), arguments)
+    unknown = receipts.Verification(receipt_id, receipts.ReceiptStatus.INVALID, ("No such receipt by the cut.",))
+    return Reply(plain(unknown), ok=False)
+
+
+def _ledger(desk: Desk, tool: Tool, arguments: Arguments, pin: Pin) -> Reply:
+    day, past = _day(arguments, pin), _at_the_cut(desk, pin)
+    if pin.ledger_id:
+        asked = arguments.get("ledger_id", pin.ledger_id).strip()
+        if (day, asked, arguments.get("book", "paper")) != (pin.day, pin.ledger_id, "paper"):
+            raise RefusalError("A runner has one ledger: this session's, on its own paper book. Give no arguments.")
+        return tool.run(past, {"ledger_id": pin.ledger_id})
+    if "ledger_id" not in arguments:
+        return tool.run(past, {**arguments, "date": day.isoformat()})
+    try:
+        reply = tool.run(past, arguments)
+    except RefusalError:
+        reply = None
+    if reply and _is_within(reply, pin):
+        return reply
+    raise RefusalError("No ledger with that id was frozen by the cut. Ask for one by its date.")
+
+
+def _is_within(ledger: Reply, pin: Pin) -> bool:
+    document = ledger.document
+    return date.fromisoformat(document["date"]) <= pin.day and datetime.fromisoformat(document["cutoff"]) <= pin.at
+
+
+def _context(desk: Desk, _: Tool, arguments: Arguments, pin: Pin) -> Reply:
+    from clawock_assets.services.intraday import intraday_context
+    from clawock_assets.services.pulses import parse_quotes
+
+    if pin.ledger_id:
+        raise RefusalError("A runner plans before the open, and sees no other method's decisions. Use ledger.")
+    quotes = parse_quotes(arguments.get("quotes", "").replace(",", " ").split())
+    return Reply(intraday_context(_at_the_cut(desk, pin), _day(arguments, pin), quotes, ask_providers=False))
+
+
+_PINNED: dict[str, Callable[[Desk, Tool, Arguments, Pin], Reply]] = {
+    "observations": _observations,
+    "compute": _compute,
+    "verify": _verify,
+    "ledger": _ledger,
+    "context": _context,
+}

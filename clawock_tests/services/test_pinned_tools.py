@@ -1,0 +1,84 @@
+"""Two desks share a past. One also holds what came next, and no pinned tool can tell them apart."""
+
+from datetime import date
+
+import pytest
+
+from clawock_assets.domain.core.errors import ClawockError
+from clawock_assets.services.pins import Pin
+from clawock_assets.services.tools import TOOLS, call_tool
+from clawock_tests.harness import Bench, buy
+
+DAY = date(2024, 1, 10)
+PAST = [100, 101, 102, 103, 104, 105]
+
+
+def desk_with_past(root):
+    bench = Bench(root)
+    bench.bars("NVDA", "2024-01-02", PAST)
+    bench.portfolio("2024-01-02", "NVDA,10,90,", "CASH:USD,50000,,")
+    return bench
+
+
+@pytest.fixture(scope="module")
+def desks(tmp_path_factory):
+    blind, knowing = (desk_with_past(tmp_path_factory.mktemp(name)) for name in ("blind", "knowing"))
+    knowing.bars("NVDA", DAY, [111, 112, 56.5, 57])
+    knowing.actions("NVDA,2024-01-12,split,2")
+    knowing.bars("ARM", "2024-01-11", [60, 61])
+    news = "ticker,published_at,title\nNVDA,2024-01-10T00:30:00Z,NVDA wins a contract"
+    knowing.ok("import", "events", knowing.file("news.csv", news))
+    knowing.propose("2024-01-11", buy("NVDA", 1))
+    later = {
+        "ledger_id": knowing.ledger("2024-01-11")["ledger_id"],
+        "receipt_id": knowing.tool("compute", expression='last(close("NVDA"))', as_of=DAY).json["receipt_id"],
+    }
+    return blind, knowing, later
+
+
+def pinned(bench, name, **arguments):
+    try:
+        document = call_tool(bench.desk, name, arguments, Pin.for_plan_date(bench.desk, DAY)).document
+    except ClawockError as error:
+        return str(error)
+    return {key: value for key, value in document.items() if key != "source_versions"}
+
+
+def test_no_tool_tells_a_desk_with_a_future_from_one_without(desks):
+    blind, knowing, later = desks
+    asked = [
+        *(("observations", {"ticker": t, "kind": k}) for t in ("NVDA", "ARM") for k in ("bars", "factors", "events")),
+        *(("observations", {"ticker": "NVDA", "kind": k, "as_of": "2024-01-10"}) for k in ("bars", "events")),
+        ("observations", {"ticker": "NVDA", "as_of": "2024-01-12"}),
+        *(("compute", {"expression": 'last(close("NVDA"))', "as_of": d}) for d in ("2024-01-10", "2024-01-11")),
+        ("compute", {"expression": 'last(close("ARM"))'}),
+        ("verify", {"receipt_id": later["receipt_id"]}),
+        ("ledger", {}),
+        ("ledger", {"book": "paper"}),
+        ("ledger", {"date": "2024-01-11"}),
+        ("ledger", {"ledger_id": later["ledger_id"]}),
+        ("context", {}),
+        ("context", {"as_of": "2024-01-11"}),
+    ]
+    assert {name for name, _ in asked} == {tool.name for tool in TOOLS}
+    for name, arguments in asked:
+        assert pinned(knowing, name, **arguments) == pinned(blind, name, **arguments), (name, arguments)
+
+
+def test_the_past_is_still_there(desks):
+    knowing = desks[1]
+    assert [row["close"] for row in pinned(knowing, "observations", ticker="NVDA")["rows"]] == PAST
+    receipt = pinned(knowing, "compute", expression='last(close("NVDA"))')
+    assert (receipt["value"], receipt["as_of"]) == (105, "2024-01-09")
+    assert pinned(knowing, "verify", receipt_id=receipt["receipt_id"])["status"] == "ok"
+    ledger = pinned(knowing, "ledger")
+    assert pinned(knowing, "ledger", ledger_id=ledger["ledger_id"])["tickers"]["NVDA"]["price"] == 105
+
+
+def test_the_variable_pins_the_tool_command_and_shuts_the_others(desks, monkeypatch):
+    knowing = desks[1]
+    monkeypatch.setenv("CLAWOCK_PIN", Pin.for_plan_date(knowing.desk, DAY).text)
+    assert knowing.tool("observations", ticker="NVDA").json["observed_through"] == "2024-01-09"
+    assert (knowing.cli("calls").code, knowing.cli("calls").out) == (1, "")
+    monkeypatch.setenv("CLAWOCK_PIN", "")
+    assert knowing.tool("observations", ticker="NVDA").code == 2
