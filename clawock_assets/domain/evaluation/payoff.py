@@ -14,7 +14,7 @@ SCORED_HORIZONS = (1, 5)
 BLOCK_WEEKDAYS = 10
 FEWEST_BLOCKS = 12
 _TAIL = 0.005
-"""Returns are skewed and fat-tailed. Asked for 2.5% a side, the bootstrap gives twice that on real prices."""
+"""Returns are skewed and fat-tailed. On real prices, cutting 2.5% a side lets two or three times that through."""
 _RESAMPLES = 4000
 _SEED = 0
 
