@@ -24,9 +24,11 @@ from clawock_assets.services.import_actions import import_actions
 from clawock_assets.services.import_bars import BarOptions, read_bar_files, store_bars
 from clawock_assets.services.import_book import import_portfolio
 from clawock_assets.services.import_plans import PlanImport, import_plans, listed
+from clawock_assets.services.intake import files_in
 from clawock_assets.services.log_files import LogFiles, read_logs
 from clawock_assets.services.log_plans import LogOptions
 from clawock_assets.services.view import DeskView
+from clawock_assets.sources.tables.ticker_names import NoTickerError
 from clawock_assets.store.workspace import DemoMarker
 
 SYNTHETIC_MARKER = "SYNTHETIC.md"
@@ -71,7 +73,7 @@ def grade(request: GradeRequest, clock: Clock, progress: Callable[[list[Path]], 
     with _new_folder(request.keep) as root:
         notes = list(_copy_settings(request.settings, root))
         desk = Desk.create(root, clock)
-        notes += _import_prices(desk, request)
+        notes += _import_prices(desk, request, {e.ticker for log in files.logs for e in log.entries if e.ticker})
         if request.portfolio:
             first = min((entry.day for log in files.logs for entry in log.entries if entry.day), default=None)
             notes += import_portfolio(desk, request.portfolio, first, request.log_options.reading).warnings
@@ -106,9 +108,17 @@ def _copy_settings(workspace: Path | None, root: Path) -> Iterator[str]:
         yield f"{workspace} has no config/, so the default settings were used."
 
 
-def _import_prices(desk: Desk, request: GradeRequest) -> Iterator[str]:
+def _import_prices(desk: Desk, request: GradeRequest, logged: set[str]) -> Iterator[str]:
     options = request.bar_options
-    files = read_bar_files(desk, request.bars, options)
+    try:
+        files = read_bar_files(desk, request.bars, options)
+    except NoTickerError:
+        paths = files_in(request.bars)
+        if len(logged) != 1 or len(paths) != 1:
+            raise
+        options = replace(options, ticker=min(logged))
+        files = read_bar_files(desk, paths, options)
+        yield f"{paths[0].name} names no ticker, and is taken to be of {options.ticker}, the only one logged."
     stored = store_bars(desk, files.read, options)
     for one in stored.refused:
         raise InputError(f"{one.file} disagrees with another file about {one.ticker}. Keep one. {one.refused}")

@@ -1,5 +1,6 @@
 """Makes plans of a log's entries: one for each method, date and ticker, reviewed but not yet sized."""
 
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -98,7 +99,8 @@ class Planner:
     def _author(self, entry: LogEntry) -> Author:
         options, key = self._options, (entry.agent, entry.model, entry.replicate)
         if key not in self._authors:
-            model, name = entry.model or options.model, options.method or entry.agent
+            model = entry.model or options.model
+            name = unicodedata.normalize("NFKC", options.method or entry.agent).strip(" .。")
             rates = "".join(f"; {rate}" for rate in sorted(set(options.rates)) if entry.agent in self._converting)
             method = f"{name}{f' ({model})' if model else ''}: {SIZING_RULE}{rates}"
             replicate = "-".join(filter(None, (options.replicate, entry.replicate))) or DEFAULT_REPLICATE

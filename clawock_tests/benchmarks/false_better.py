@@ -60,7 +60,7 @@ def window(view, random, names):
 
 
 def random_agent(view, random):
-    """The shadow book of ratings drawn at random, sized, filled and costed as `grade` does."""
+    """The opening and shadow book of ratings drawn at random, sized, filled and costed as `grade` does."""
     data, author = view.data, Author("random", None, None, "0")
     tickers, sessions = window(view, random, NAMES)
     days, market = [as_date(day) for day in sessions], data.instruments[tickers[0]].market
@@ -75,7 +75,7 @@ def random_agent(view, random):
             wanted.append((call, intent))
     calls = Sizer(view.settler, currency, opening, {}).size([], wanted)
     settled = list(zip(calls, view.settler.settle(calls), strict=True))
-    return shadow_books(view.settler, opening, settled, {market: days[-1]})[currency]
+    return opening, shadow_books(view.settler, opening, settled, {market: days[-1]})[currency]
 
 
 def coin_flips(view, random):
@@ -97,12 +97,12 @@ def main(folder):
         import_bars(desk, [Path(folder)])
         view, better, timed, withheld = DeskView(desk), [], [], 0
         while len(better) < AGENTS:
-            book = random_agent(view, random)
+            opening, book = random_agent(view, random)
             if book.status != "ok":
                 withheld += 1
                 continue
             better.append(ever_better(np.subtract(*log_returns(book))))
-            timed.append(shuffled_dates(view.settler, book).p_value <= 0.05)
+            timed.append(shuffled_dates(view.settler, opening, book).p_value <= 0.05)
         coins = [coin_flips(view, random) for _ in range(COINS)]
     print(f"{len(view.data.prices)} tickers, {SESSIONS} sessions a trial; {withheld} withheld for a missing bar")
     show("Random ratings, ever better", better)

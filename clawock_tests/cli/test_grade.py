@@ -77,3 +77,10 @@ def test_a_folder_in_use_is_not_touched_and_logs_without_prices_get_no_verdict(b
     assert (bench.cli("grade", log, "--bars", bars, "--keep", log.parent).code, log.exists()) == (2, True)
     ran = bench.cli("grade", log, "--bars", bars, "--json")
     assert (ran.code, ran.json["books"], "ZZZ has no bars" in ran.err) == (1, {}, True)
+
+
+def test_a_nameless_price_file_is_of_the_only_logged_ticker_and_never_of_one_among_several(bench):
+    prices = bench.file("prices.csv", bench.bar_file("AAA", "2026-03-02", [100] * 3).read_text())
+    one = "date,ticker,action\n2026-03-02,AAA,sell"
+    assert bench.ok("grade", bench.file("calls.csv", one), "--bars", prices)["calls"]["filed"] == 1
+    assert bench.cli("grade", bench.file("calls.csv", one + "\n2026-03-02,BBB,buy"), "--bars", prices).code == 2

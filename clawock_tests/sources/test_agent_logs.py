@@ -73,14 +73,16 @@ def test_a_damaged_state_file_is_a_failure_of_its_own_date_and_ticker(content):
     assert (entry.day, entry.ticker, entry.intent, bool(entry.failure)) == (DAY, "ACME", None, True)
 
 
-def test_a_memory_entry_is_its_first_tag_and_its_returns_are_not_read():
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_a_memory_entry_is_its_first_tag_and_its_returns_are_not_read(newline):
     blocks = [
         "[2026-03-02 | ACME | Buy | +9.9% | +1.0% | 5d]\n\nDECISION:\nAs in\n[2026-01-05 | ACME | Sell | pending]",
         "[2026-03-03 | ACME | REVIEW | pending]\n\nDECISION:\n",
         "DECISION:\nRating: Hold",
         "[2026-02-30 | ACME | Hold | pending]",
     ]
-    assert meant("trading_memory.md", "\n\n<!-- ENTRY_END -->\n\n".join(blocks)) == [Intent(Rating.BUY), *[None] * 3]
+    memory = "\n\n<!-- ENTRY_END -->\n\n".join(blocks).replace("\n", newline)
+    assert meant("trading_memory.md", memory) == [Intent(Rating.BUY), *[None] * 3]
 
 
 def test_a_fund_record_gives_its_decision_and_not_the_one_that_it_executed():

@@ -83,7 +83,7 @@ def same_cash(settler: Settler, opening: Opening, currency: str, book: ShadowBoo
     data, sessions = settler.data, days64(point.session for point in book.curve)
     traded = sorted({fill.ticker for fill in book.fills if fill.shares})
     held = {
-        ticker: float(holding.shares) / data.prices[ticker].units(days64([opening.day]))[0]
+        ticker: _opening_shares(settler, opening, ticker)
         for ticker, holding in opening.book.holdings.items()
         if holding.shares > 0 and ticker in data.instruments and data.market_of(ticker).currency == currency
     }
@@ -101,7 +101,7 @@ def same_cash(settler: Settler, opening: Opening, currency: str, book: ShadowBoo
     return SameCash(book.metrics.idle_cash, basket, read_sequence(differences[np.isfinite(differences)]))
 
 
-def shuffled_dates(settler: Settler, book: ShadowBook) -> ShuffledDates | None:
+def shuffled_dates(settler: Settler, opening: Opening, book: ShadowBook) -> ShuffledDates | None:
     """Before costs, which every timing pays alike."""
     sessions = days64(point.session for point in book.curve)
     fills: defaultdict[str, list[BookFill]] = defaultdict(list)
@@ -114,25 +114,36 @@ def shuffled_dates(settler: Settler, book: ShadowBook) -> ShuffledDates | None:
     for ticker, own in fills.items():
         moves = _moves(settler, ticker, sessions)
         returns = np.column_stack([moves.overnight, moves.daytime]).ravel()
+        weights = _weights(own, _opening_shares(settler, opening, ticker), moves, sessions, book)
         # A circular cross-correlation: the gain at every shift, at once.
-        gains += np.fft.irfft(np.fft.rfft(returns) * np.fft.rfft(_tilt(own, moves, sessions, book)).conj())
+        gains += np.fft.irfft(np.fft.rfft(returns) * np.fft.rfft(weights).conj())
     real, shifted = gains[0], gains[2::2]
     beaten = int((real > shifted + _TIE).sum())
     return ShuffledDates(len(shifted), beaten, known(1 - beaten / len(sessions)) or 0.0)
 
 
-def _tilt(fills: list[BookFill], moves: _Moves, sessions: Days, book: ShadowBook) -> Floats:
-    """How much more of the name than its twin the book has, as a share of the twin, for each night and each day.
+def _weights(fills: list[BookFill], opened_with: float, moves: _Moves, sessions: Days, book: ShadowBook) -> Floats:
+    """The name's share of the book, for each night and each day.
 
     It is fixed at each trade: a share that drifted with the price would carry the price's path to other dates.
     """
-    tilt, extra = np.zeros(2 * len(sessions)), 0.0
+
+    def weight(shares: float, place: int, price: float) -> float:
+        equity = (book.curve[place - 1].equity if place else book.opening_equity) or book.curve[place].equity
+        return shares * price / equity if equity and shares else 0.0
+
+    held = opened_with
+    weights = np.full(2 * len(sessions), weight(held, 0, moves.close_before[0]))
     for fill in fills:
         place, price = int(np.searchsorted(sessions, day64(fill.session))), float(fill.price)
-        extra += float(fill.shares if fill.side is Side.BUY else -fill.shares) / moves.units[place]
+        held += float(fill.shares if fill.side is Side.BUY else -fill.shares) / moves.units[place]
         # A fill later than the open gets no credit for the move that triggered it.
         start = 2 * place + (1 if price == moves.open[place] else 2)
-        twin = book.curve[place - 1].buy_and_hold if place else book.opening_equity
-        size = twin or book.curve[place].buy_and_hold
-        tilt[start:] = extra * moves.units[place] * price / size if size else 0.0
-    return tilt
+        weights[start:] = weight(held, place, price * moves.units[place])
+    return weights
+
+
+def _opening_shares(settler: Settler, opening: Opening, ticker: str) -> float:
+    """Counted in original shares, which no split changes."""
+    units = settler.data.prices[ticker].units(days64([opening.day]))
+    return max(float(opening.book.shares(ticker)), 0.0) / float(units[0])

@@ -72,7 +72,7 @@ def holding_verdict(
         last_session=last,
         evidence=evidence,
         same_cash=same_cash(settler, opening, currency, book, own),
-        shuffled_dates=shuffled_dates(settler, book),
+        shuffled_dates=shuffled_dates(settler, opening, book),
     )
 
 

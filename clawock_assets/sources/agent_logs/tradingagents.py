@@ -53,6 +53,7 @@ def unreadable_state(cause: str, day: str | None, folder: str | None) -> LogEntr
 def read_memory(text: str) -> list[LogEntry]:
     """The returns that follow the rating in a tag are not read."""
     entries: list[LogEntry] = []
+    text = text.replace("\r", "\n")
     for block in _ENTRY_END.split(text):
         tags = list(_TAG.finditer(block))
         # A decision may quote old tags. Only in a file without end marks is each of them an entry.

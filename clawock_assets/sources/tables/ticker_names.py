@@ -23,6 +23,10 @@ _ORDINARY_WORDS = frozenset(_WORDS.split())
 _GENERIC_IN_CAPITALS = ("BARS", "DATA", "EOD", "FILE", "HKEX", "NEWS", "NYSE", "OHLC", "YTD")
 
 
+class NoTickerError(InputError):
+    """A file that does not say whose rows it holds."""
+
+
 def looks_like_ticker(text: str) -> bool:
     return _SYMBOL.fullmatch(text) is not None
 
@@ -43,7 +47,7 @@ def ticker_in_name(file_name: str) -> str:
         # Among other words, only capitals or a market's suffix set a ticker apart.
         if marked or not word.islower() or not any(other.isalpha() for other in set(words) - candidates):
             return ticker_id(word)
-    raise InputError(f"{file_name}: neither its columns nor its name give one ticker. Pass --ticker.")
+    raise NoTickerError(f"{file_name}: neither its columns nor its name give one ticker. Pass --ticker.")
 
 
 def _is_ordinary(word: str) -> bool:
