@@ -57,6 +57,7 @@ def starting_point(tmp_path_factory):
 
 
 def given_files(folder):
+    shutil.copytree(ROOT / "docs" / "sample", folder / "docs" / "sample")
     shutil.copytree(folder / "prices", folder / "exports")
     (folder / "prices.csv").write_text("date,open,high,low,close\n30/12/2022,370,372,368,371\n")
     fills = [["date", "ticker", "action", "shares", "price"], ["2024-06-05", "NVDA", "sell", 10, 1200]]
@@ -90,6 +91,7 @@ def execute(command, monkeypatch):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page, starting_point, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(starting_point, tmp_path / "desk"))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     for language, title, body in _BLOCK.findall(page.read_text(encoding="utf-8")):
         if title:
             Path(title).parent.mkdir(parents=True, exist_ok=True)
