@@ -82,6 +82,9 @@ def grade(request: GradeRequest, clock: Clock, progress: Callable[[list[Path]], 
         ends = _common_ends(view)
         methods = tuple(_graded(view, author, ends) for author in results.authors(view).values())
         overall = methods[0] if len(methods) == 1 else _graded(view, None, ends)
+        # Only a suspect within the book's own span matters here, and the cautions name those.
+        suspects = _suspect_notes(view, list(view.data.prices), date.min)
+        notes = [note for note in notes if note not in suspects]
         return Grade(view, imported, methods, overall, (*imported.notes, *notes, *_cautions(view, methods, ends)))
 
 
@@ -169,6 +172,11 @@ def _graded(view: DeskView, author: Author | None, ends: dict[str, date]) -> Gra
     return GradedBook(author, books, holding.verdicts(view, key, books))
 
 
+def _suspect_notes(view: DeskView, tickers: Sequence[str], since: date) -> list[str]:
+    suspects = {ticker: [day for day in view.data.prices[ticker].suspects if day >= since] for ticker in tickers}
+    return [suspects_note(ticker, days) for ticker, days in suspects.items() if days]
+
+
 def _cautions(view: DeskView, methods: Sequence[GradedBook], ends: dict[str, date]) -> Iterator[str]:
     data, books = view.data, [book for method in methods for book in method.books.values()]
     for market, end in ends.items():
@@ -185,7 +193,7 @@ def _cautions(view: DeskView, methods: Sequence[GradedBook], ends: dict[str, dat
                 f"{listed(book.unmarked_tickers)} has no usable close on {len(book.missing_marks)} session(s), from "
                 f"{book.missing_marks[0]}. Add the missing bars, or end before then with --as-of."
             )
-    yield from (suspects_note(t, data.prices[t].suspects) for t in _tickers(view) if data.prices[t].suspects)
+    yield from _suspect_notes(view, _tickers(view), view.log.first_date() or date.max)
     # A buy is sized at the close before, so a higher open nearly always trims it a little.
     cut = Counter(fill.capped_by for book in books for fill in book.fills if fill.shares * 10 < fill.requested * 9)
     if cut[Cap.CASH]:
