@@ -37,8 +37,10 @@ _COMMANDS_IN = {
     "oracle": ("oracle",),
     "prose": ("check-prose",),
     "entry_gate": ("entry-gate",),
+    "committee": ("committee",),
+    "mcp": ("mcp",),
 }
-_PINNED_COMMANDS = ("tool", "schema")
+_PINNED_COMMANDS = ("tool", "mcp", "schema")
 """Any other command could show what came after a sweep's cut."""
 
 

@@ -22,6 +22,8 @@ from clawock_assets.services.pulses import parse_quotes
 
 app = typer.Typer()
 
+ON_RECORD = "It was on record already, so nothing was added."
+
 Plans = Annotated[list[Path], typer.Argument(metavar="PLAN...", help="Files, or folders of them.")]
 Backdated = Annotated[bool, typer.Option("--backdated", help="Take each plan as decided on its own date.")]
 Book = Annotated[
@@ -65,7 +67,7 @@ def propose(
     reviews = propose_plans(
         desk, read_plans(paths, encoding), backdated=backdated, book=book, quotes=parse_quotes(quote or ())
     )
-    _report(desk, reviews, as_json, "It was on record already, so nothing was added.")
+    _report(desk, reviews, as_json, ON_RECORD)
 
 
 @app.command(epilog=example("clawock schema > plan.schema.json"))
@@ -92,11 +94,11 @@ def _report(desk: Desk, reviews: Sequence[Review], as_json: bool, if_not_recorde
     else:
         label_data(desk)
         for one in reviews:
-            _print_review(one, if_not_recorded)
+            print_review(one, if_not_recorded)
     raise typer.Exit(0 if all(one.proposal.status is PlanStatus.ACCEPTED for one in reviews) else 1)
 
 
-def _print_review(one: Review, if_not_recorded: str) -> None:
+def print_review(one: Review, if_not_recorded: str) -> None:
     proposal = one.proposal
     verdict = "failed" if proposal.failed else f"{proposal.status.replace('_', ' ')}, on the {proposal.book} book"
     title = f"{proposal.source} ({proposal.date or 'no date'}): {verdict}"

@@ -29,7 +29,7 @@ def tool(
     workspace: Workspace = None,
     _as_json: Json = True,
 ) -> None:
-    """Call one of the tools that a model reads facts with. It always prints JSON."""
+    """Call one of the tools that a model is given. It always prints JSON."""
     if listing:
         return print_json({"tools": [one.schema() for one in TOOLS]})
     if name is None:

@@ -8,6 +8,7 @@ import dagster as dg
 
 from clawock_assets.defs.assets import build_assets
 from clawock_assets.defs.checks import CHECKS
+from clawock_assets.defs.committee import committee_definitions
 from clawock_assets.defs.jobs import JOBS
 from clawock_assets.defs.partitions import session_partitions
 from clawock_assets.defs.schedules import build_schedules
@@ -30,7 +31,7 @@ def build_definitions(desk: Desk, first_to_run: date = date.max) -> dg.Definitio
     # Single-run backfills are marked as beta, and the pinned Dagster says so once for each asset.
     with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
         assets = build_assets(session_partitions(sessions))
-    return dg.Definitions(
+    graph = dg.Definitions(
         assets=[*assets, trial_reports],
         asset_checks=CHECKS,
         jobs=[*JOBS, replay_trial_job],
@@ -40,3 +41,4 @@ def build_definitions(desk: Desk, first_to_run: date = date.max) -> dg.Definitio
         # A process a step would load every table again, at ten times the cost.
         executor=dg.in_process_executor,
     )
+    return dg.Definitions.merge(graph, committee_definitions(desk))

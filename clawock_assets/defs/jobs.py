@@ -4,9 +4,14 @@ import dagster as dg
 
 from clawock_assets.services.graph.catalog import FACT_ASSETS
 
+ASKS_A_MODEL = "clawock/asks_a_model"
+"""Tags an asset that spends tokens, which no backfill may do."""
+
 daily = dg.define_asset_job(
     "daily",
-    selection=dg.AssetSelection.all() - dg.AssetSelection.assets("trial_reports"),
+    selection=dg.AssetSelection.all()
+    - dg.AssetSelection.assets("trial_reports")
+    - dg.AssetSelection.tag(ASKS_A_MODEL, ""),
     description="The whole graph, for one session or a range of them.",
 )
 freeze_ledger = dg.define_asset_job(

@@ -1,7 +1,7 @@
 """Reviews plans and records them. Every plan comes through here: from the command line, the inbox or code."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -55,10 +55,11 @@ class Filing:
         record: bool = True,
         run_id: str | None = None,
         quotes: Mapping[str, float] | None = None,
+        unknown_receipts: Collection[str] = (),
     ) -> None:
         self.view, self.ledgers = view, Ledgers(view)
         self._backdated, self._record, self._run_id = backdated, record, run_id
-        self._quotes = quotes or {}
+        self._quotes, self._unknown_receipts = quotes or {}, unknown_receipts
         self._book = book or (BookKind.PAPER if backdated else BookKind.REAL)
 
     def file_all(self, submissions: Sequence[Submission]) -> list[Review]:
@@ -170,6 +171,8 @@ class Filing:
         )
 
     def _cited(self, receipt_id: str) -> CitedReceipt | None:
+        if receipt_id in self._unknown_receipts:
+            return None
         return cited_receipt(self.view.desk, receipt_id, self.view.data)
 
     def _revision_notes(self, proposal: Proposal) -> Iterator[str]:

@@ -19,15 +19,20 @@ from clawock_assets.services.tools import Arguments, Reply, Tool
 
 def run_pinned(desk: Desk, tool: Tool, arguments: Arguments, pin: Pin) -> Reply:
     # A tool that is added to the table stays shut here until it has a pinned form.
-    if tool.name not in _PINNED:
-        raise RefusalError(f"{tool.name} cannot be used in a backtest. Use one of {', '.join(_PINNED)}.")
+    if tool.name not in open_at(pin):
+        raise RefusalError(f"{tool.name} cannot be used in this backtest. Use one of {', '.join(open_at(pin))}.")
     for name in ("as_of", "date"):
         if name in arguments and parse_day(arguments[name], name) > pin.day:
             raise RefusalError(f"{name} is after the cut. Give {pin.day} or earlier, or leave it out.")
     return _PINNED[tool.name](desk, tool, arguments, pin)
 
 
-def _at_the_cut(desk: Desk, pin: Pin) -> Desk:
+def open_at(pin: Pin) -> list[str]:
+    """A sweep files its runner's plan itself, and shows it no other method's."""
+    return [name for name in _PINNED if not pin.ledger_id or name in _OF_A_RUNNER]
+
+
+def at_the_cut(desk: Desk, pin: Pin) -> Desk:
     """For reading only: what is journalled carries the true time."""
     return Desk(desk.workspace, lambda: min(pin.at, desk.clock()))
 
@@ -49,7 +54,7 @@ def _listed(desk: Desk, tickers: Iterable[str], at: datetime, day: date) -> Mark
 
 def _observations(desk: Desk, tool: Tool, arguments: Arguments, pin: Pin) -> Reply:
     _listed(desk, [ticker_id(arguments["ticker"])], pin.at, pin.day)
-    return tool.run(_at_the_cut(desk, pin), arguments)
+    return tool.run(at_the_cut(desk, pin), arguments)
 
 
 def _compute(desk: Desk, _: Tool, arguments: Arguments, pin: Pin) -> Reply:
@@ -59,36 +64,42 @@ def _compute(desk: Desk, _: Tool, arguments: Arguments, pin: Pin) -> Reply:
     return Reply(receipts.issue_receipt(desk, compute(expression, data, day, unit), data).document())
 
 
-def _verify(desk: Desk, tool: Tool, arguments: Arguments, pin: Pin) -> Reply:
-    receipt_id = arguments["receipt_id"].strip()
+def receipt_is_known(desk: Desk, receipt_id: str, pin: Pin) -> bool:
     try:
         receipt = receipts.load_receipt(desk, receipt_id)
     except DamageError:
-        receipt = None
-    if receipt and receipt.as_of <= pin.last_day:
-        instruments = desk.reader.instruments()[0]
-        closes = (desk.calendars[instruments[one.ticker].market].close_of(one.last_session) for one in receipt.inputs)
-        if all(close <= pin.at for close in closes):
-            return tool.run(_at_the_cut(desk, pin), arguments)
+        return False
+    if receipt is None or receipt.as_of > pin.last_day:
+        return False
+    instruments = desk.reader.instruments()[0]
+    closes = (desk.calendars[instruments[one.ticker].market].close_of(one.last_session) for one in receipt.inputs)
+    return all(close <= pin.at for close in closes)
+
+
+def _verify(desk: Desk, tool: Tool, arguments: Arguments, pin: Pin) -> Reply:
+    receipt_id = arguments["receipt_id"].strip()
+    if receipt_is_known(desk, receipt_id, pin):
+        return tool.run(at_the_cut(desk, pin), arguments)
     unknown = receipts.Verification(receipt_id, receipts.ReceiptStatus.INVALID, ("No such receipt by the cut.",))
     return Reply(plain(unknown), ok=False)
 
 
 def _ledger(desk: Desk, tool: Tool, arguments: Arguments, pin: Pin) -> Reply:
-    day, past = _day(arguments, pin), _at_the_cut(desk, pin)
+    day, past = _day(arguments, pin), at_the_cut(desk, pin)
     if pin.ledger_id:
         asked = arguments.get("ledger_id", pin.ledger_id).strip()
         if (day, asked, arguments.get("book", "paper")) != (pin.day, pin.ledger_id, "paper"):
             raise RefusalError("A runner has one ledger: this session's, on its own paper book. Give no arguments.")
-        return tool.run(past, {"ledger_id": pin.ledger_id})
+        return tool.run(past, {**arguments, "ledger_id": pin.ledger_id})
     if "ledger_id" not in arguments:
         return tool.run(past, {**arguments, "date": day.isoformat()})
     try:
-        reply = tool.run(past, arguments)
+        # Whole at first: an error about its tickers would tell what a later ledger holds.
+        reply = tool.run(past, {"ledger_id": arguments["ledger_id"]})
     except RefusalError:
         reply = None
     if reply and _is_within(reply, pin):
-        return reply
+        return tool.run(past, arguments)
     raise RefusalError("No ledger with that id was frozen by the cut. Ask for one by its date.")
 
 
@@ -101,16 +112,30 @@ def _context(desk: Desk, _: Tool, arguments: Arguments, pin: Pin) -> Reply:
     from clawock_assets.services.intraday import intraday_context
     from clawock_assets.services.pulses import parse_quotes
 
-    if pin.ledger_id:
-        raise RefusalError("A runner plans before the open, and sees no other method's decisions. Use ledger.")
     quotes = parse_quotes(arguments.get("quotes", "").replace(",", " ").split())
-    return Reply(intraday_context(_at_the_cut(desk, pin), _day(arguments, pin), quotes, ask_providers=False))
+    return Reply(intraday_context(at_the_cut(desk, pin), _day(arguments, pin), quotes, ask_providers=False))
 
 
+def _file_plan(desk: Desk, tool: Tool, arguments: Arguments, pin: Pin) -> Reply:
+    from clawock_assets.services.plan_tools import file_plan
+
+    return file_plan(desk, arguments, record=tool.records, pin=pin)
+
+
+def _scorecard(desk: Desk, _: Tool, arguments: Arguments, pin: Pin) -> Reply:
+    from clawock_assets.services.plan_tools import scorecard
+
+    return scorecard(desk, arguments, pin)
+
+
+_OF_A_RUNNER = ("observations", "compute", "verify", "ledger")
 _PINNED: dict[str, Callable[[Desk, Tool, Arguments, Pin], Reply]] = {
     "observations": _observations,
     "compute": _compute,
     "verify": _verify,
     "ledger": _ledger,
     "context": _context,
+    "review": _file_plan,
+    "propose": _file_plan,
+    "scorecard": _scorecard,
 }

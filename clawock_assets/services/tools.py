@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from clawock_assets.domain.core.digests import plain
@@ -24,6 +25,12 @@ class Argument:
     name: str
     description: str
     required: bool = False
+    takes_object: bool = False
+    """Over MCP it may be a JSON object, which the tool gets as text."""
+
+    def schema(self) -> dict[str, Any]:
+        kind = {"anyOf": [{"type": "object"}, {"type": "string"}]} if self.takes_object else {"type": "string"}
+        return {**kind, "description": self.description}
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,9 +45,11 @@ class Tool:
     description: str
     arguments: tuple[Argument, ...]
     run: Callable[[Desk, Arguments], Reply]
+    records: bool = False
+    """It adds something that is scored or learned from. Ledgers and receipts that are handed out do not count."""
 
     def schema(self) -> dict[str, Any]:
-        properties = {one.name: {"type": "string", "description": one.description} for one in self.arguments}
+        properties = {one.name: one.schema() for one in self.arguments}
         required = [one.name for one in self.arguments if one.required]
         schema = {
             "type": "object",
@@ -79,15 +88,15 @@ def _observations(desk: Desk, arguments: Arguments) -> Reply:
 
 
 def _ledger(desk: Desk, arguments: Arguments) -> Reply:
+    from clawock_assets.services.ledger_views import narrowed
     from clawock_assets.services.ledgers import book_key_for, hand_out_ledger, method_key, stored_ledger
 
     if "ledger_id" in arguments:
-        return Reply(stored_ledger(desk, arguments["ledger_id"].strip()))
+        return Reply(narrowed(stored_ledger(desk, arguments["ledger_id"].strip()), arguments))
     named = arguments.get("method"), arguments.get("replicate")
     paper_of = book_key_for(arguments.get("book"), *named)
-    return Reply(
-        hand_out_ledger(desk, _day(arguments, "date") or _day(arguments, "as_of"), paper_of, method_key(*named))
-    )
+    day = _day(arguments, "date") or _day(arguments, "as_of")
+    return Reply(narrowed(hand_out_ledger(desk, day, paper_of, method_key(*named)), arguments))
 
 
 def _context(desk: Desk, arguments: Arguments) -> Reply:
@@ -98,6 +107,24 @@ def _context(desk: Desk, arguments: Arguments) -> Reply:
     return Reply(intraday_context(desk, _day(arguments, "date") or _day(arguments, "as_of"), quotes))
 
 
+def _file_plan(desk: Desk, arguments: Arguments, *, record: bool) -> Reply:
+    from clawock_assets.services.plan_tools import file_plan
+
+    return file_plan(desk, arguments, record=record)
+
+
+def _scorecard(desk: Desk, arguments: Arguments) -> Reply:
+    from clawock_assets.services.plan_tools import scorecard
+
+    return scorecard(desk, arguments)
+
+
+_PLAN = Argument(
+    "plan",
+    'The plan itself, never a path: {"date", "model", "method", "decisions": [{"ticker", "action", "size", ...}]}.',
+    required=True,
+    takes_object=True,
+)
 _AS_OF = Argument("as_of", "YYYY-MM-DD. Nothing after that day is read. By default, today.")
 
 TOOLS = (
@@ -143,6 +170,8 @@ TOOLS = (
             Argument("method", "The method's text or its method_version: whose paper book, and whose open adds."),
             Argument("replicate", "The method's replicate."),
             Argument("ledger_id", "Gives a stored ledger instead, exactly as it was."),
+            Argument("tickers", "Only these rows, such as NVDA,0700.HK. A row is 3 to 5 KB."),
+            Argument("overview", "A page number, from 1: one line for each ticker, in place of its row."),
         ),
         _ledger,
     ),
@@ -155,6 +184,28 @@ TOOLS = (
             Argument("as_of", "Another name for date."),
         ),
         _context,
+    ),
+    Tool(
+        "review",
+        "Gives every finding on a plan, and stores nothing. Use it before propose.",
+        (_PLAN,),
+        partial(_file_plan, record=False),
+    ),
+    Tool(
+        "propose",
+        "Reviews a plan and records it for scoring, even if it is refused. It places no order.",
+        (_PLAN,),
+        partial(_file_plan, record=True),
+        records=True,
+    ),
+    Tool(
+        "scorecard",
+        "What became of each method's calls, and what they paid after costs.",
+        (
+            Argument("method", "One method's text or method_version, or the start of either, for more detail."),
+            Argument("page", "Ten methods to a page, from 1."),
+        ),
+        _scorecard,
     ),
 )
 

@@ -66,7 +66,8 @@ class DeskView:
 
     @cached_property
     def results(self) -> list[CallResult]:
-        marked = {entry.body.decision_id: entry.body.followed for entry in self.journal.of(EXECUTION_MARK)}
+        marks = (entry.body for entry in self.journal.of(EXECUTION_MARK))
+        marked = {mark.decision_id: mark.followed for mark in marks if mark.at <= self.now}
         return call_results(self.log.calls, self.settler, marked)
 
     @cached_property

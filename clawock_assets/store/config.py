@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from clawock_assets.domain.committee.policy import CommitteePolicy
 from clawock_assets.domain.core.errors import InputError
 from clawock_assets.domain.facts.factor_policy import FactorPolicy
 from clawock_assets.domain.facts.news_policy import NewsPolicy
@@ -53,6 +54,7 @@ class Config(_Section):
     news: NewsPolicy
     research: ResearchPolicy
     providers: ProvidersConfig
+    committee: CommitteePolicy
 
 
 def load_config(folder: Path) -> Config:

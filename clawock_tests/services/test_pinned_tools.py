@@ -1,5 +1,6 @@
 """Two desks share a past. One also holds what came next, and no pinned tool can tell them apart."""
 
+import json
 from datetime import date
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from clawock_assets.domain.core.errors import ClawockError
 from clawock_assets.services.pins import Pin
 from clawock_assets.services.tools import TOOLS, call_tool
-from clawock_tests.harness import Bench, buy
+from clawock_tests.harness import Bench, buy, decision
 
 DAY = date(2024, 1, 10)
 PAST = [100, 101, 102, 103, 104, 105]
@@ -17,6 +18,7 @@ def desk_with_past(root):
     bench = Bench(root)
     bench.bars("NVDA", "2024-01-02", PAST)
     bench.portfolio("2024-01-02", "NVDA,10,90,", "CASH:USD,50000,,")
+    bench.propose("2024-01-08", decision("NVDA", "trim", 1), method="Early")
     return bench
 
 
@@ -29,11 +31,18 @@ def desks(tmp_path_factory):
     news = "ticker,published_at,title\nNVDA,2024-01-10T00:30:00Z,NVDA wins a contract"
     knowing.ok("import", "events", knowing.file("news.csv", news))
     knowing.propose("2024-01-11", buy("NVDA", 1))
+    knowing.propose("2024-01-09", buy("NVDA", 1), method="Hindsight", created_at="2024-01-11T00:00:00Z")
+    knowing.ok("mark-followed", knowing.calls()[0]["decision_id"])
     later = {
+        "event_id": knowing.ledger("2024-01-11")["tickers"]["NVDA"]["events"][0]["event_id"],
         "ledger_id": knowing.ledger("2024-01-11")["ledger_id"],
         "receipt_id": knowing.tool("compute", expression='last(close("NVDA"))', as_of=DAY).json["receipt_id"],
     }
     return blind, knowing, later
+
+
+def plan(*decisions, **top):
+    return {"plan": json.dumps({"date": str(DAY), "decisions": decisions, **top})}
 
 
 def pinned(bench, name, **arguments):
@@ -46,6 +55,7 @@ def pinned(bench, name, **arguments):
 
 def test_no_tool_tells_a_desk_with_a_future_from_one_without(desks):
     blind, knowing, later = desks
+    claim = {"ticker": "NVDA", "field": "close", "session": str(DAY), "value": 1}
     asked = [
         *(("observations", {"ticker": t, "kind": k}) for t in ("NVDA", "ARM") for k in ("bars", "factors", "events")),
         *(("observations", {"ticker": "NVDA", "kind": k, "as_of": "2024-01-10"}) for k in ("bars", "events")),
@@ -57,6 +67,22 @@ def test_no_tool_tells_a_desk_with_a_future_from_one_without(desks):
         ("ledger", {"book": "paper"}),
         ("ledger", {"date": "2024-01-11"}),
         ("ledger", {"ledger_id": later["ledger_id"]}),
+        ("ledger", {"ledger_id": later["ledger_id"], "tickers": "ARM"}),
+        ("ledger", {"ledger_id": later["ledger_id"], "tickers": "NEVER"}),
+        ("ledger", {"overview": "1"}),
+        *(
+            (name, arguments)
+            for name in ("review", "propose")
+            for arguments in (
+                plan(buy("NVDA", 1, claims=[claim])),
+                plan(buy("NVDA", 1, claims=[claim], created_at="2024-01-12T00:00:00Z")),
+                plan(buy("NVDA", 1, tool_receipts=[later["receipt_id"]], evidence_event_id=later["event_id"])),
+                plan(buy("ARM", 1)),
+                plan(buy("NVDA", 1), date="2024-01-11"),
+                plan(buy("NVDA", 1), method="Early"),
+            )
+        ),
+        *(("scorecard", named) for named in ({}, {"method": "Early"}, {"method": "Hindsight"})),
         ("context", {}),
         ("context", {"as_of": "2024-01-11"}),
     ]

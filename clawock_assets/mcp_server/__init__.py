@@ -1,0 +1,1 @@
+"""The tool table, served over the Model Context Protocol."""

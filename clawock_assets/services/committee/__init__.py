@@ -1,0 +1,1 @@
+"""The committee as a command, an asset and a sweep's runner."""
