@@ -1,10 +1,53 @@
-"""Mends what a crash can leave behind. It deletes nothing."""
+"""Mends what a crash or damage has left. It deletes nothing."""
 
+from collections.abc import Iterator
+
+from clawock_assets.domain.core.errors import DamageError
 from clawock_assets.services.desk import Desk
+from clawock_assets.store.derived import PARTITIONS
+from clawock_assets.store.table_damage import last_entry_sealed, table_damage
+from clawock_assets.store.workspace import Workspace
 
 
 def repair(desk: Desk) -> list[str]:
     """Returns what was done."""
-    aside = desk.workspace.journal.set_aside_torn_line()
-    desk.workspace.journal.read()  # Any other damage to the journal is named now.
-    return [f"Moved the journal's unfinished last line to {aside}."] if aside else []
+    workspace = desk.workspace
+    with workspace.held_still():
+        return [*_mend_journal(workspace), *_finish_writes(workspace), *_mend_tables(workspace)]
+
+
+def _mend_journal(workspace: Workspace) -> Iterator[str]:
+    journal = workspace.journal
+    length = len(journal.read().lines)  # Any other damage to the journal is named now.
+    if (needed := last_entry_sealed(workspace.tables)) > length:
+        raise DamageError(
+            f"{journal.path} has {length} whole lines, and once had {needed}: its end was cut or altered. "
+            "Restore it from a backup. Nothing was changed."
+        )
+    if aside := journal.set_aside_torn_line():
+        yield f"Moved the journal's unfinished last line to {aside}."
+
+
+def _finish_writes(workspace: Workspace) -> Iterator[str]:
+    for name in workspace.tables.interrupted():
+        try:
+            workspace.tables.recover(name)
+        except DamageError:
+            continue  # It is damaged as well, and is made again next.
+        yield f"Cleared up an interrupted write to {name}."
+
+
+def _mend_tables(workspace: Workspace) -> Iterator[str]:
+    tables = workspace.tables
+    writes = tables.kept.writes()
+    names = sorted({*tables.names(), *writes})
+    damaged = [name for name in names if table_damage(tables, name, writes.get(name, []))]
+    if PARTITIONS in damaged:  # Nothing says any longer what the derived tables were made from.
+        damaged = [name for name in names if name in damaged or name not in writes]
+    for name in damaged:
+        aside = tables.start_again(name)
+        where = f" Its old files are in {aside}." if aside else ""
+        if name in writes:
+            yield f"Rebuilt {name}, {sum(write.body.rows for write in writes[name]):,} rows, from objects.{where}"
+        else:
+            yield f"Dropped {name}, which `clawock run` derives again.{where}"

@@ -119,6 +119,13 @@ def read_partitions(tables: Tables, where: str = "TRUE") -> dict[tuple[str, date
     return {(partition.asset, partition.session): partition for partition in stored}
 
 
+def _forget(tables: Tables, asset: str) -> None:
+    """Its table is gone, so each of its partitions is out of date, not only those about to be written."""
+    ours = f"asset = {sql_text(asset)}"
+    if lost := [replace(one, inputs="", sha256="", rows=0) for one in read_partitions(tables, ours).values()]:
+        tables.replace(PARTITIONS, record_columns(Partition, lost), ours)
+
+
 def store_partitions(
     tables: Tables,
     asset: str,
@@ -133,6 +140,8 @@ def store_partitions(
     """Writes only what differs from what is stored. An asset that is not derived has its rows in place already."""
     days = between(span.first_day, span.last_day)
     ours = f"asset = {sql_text(asset)} AND {days}"
+    if derived and not tables.exists(table or asset):
+        _forget(tables, asset)
     stored = read_partitions(tables, ours)
     edges = [0, *np.searchsorted(rows.sessions, days64(span.sessions), side="right").tolist()]
     partitions, changed = [], not tables.exists(table or asset)

@@ -1,5 +1,6 @@
 """Writing a file so that it is whole, or absent, after a crash."""
 
+import hashlib
 import os
 import uuid
 from pathlib import Path
@@ -17,6 +18,16 @@ def write_durably(path: Path, content: bytes) -> None:
     finally:
         partial.unlink(missing_ok=True)
     sync_folder(path.parent)
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def sync_file(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
 
 
 def sync_folder(folder: Path) -> None:

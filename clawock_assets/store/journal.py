@@ -86,10 +86,8 @@ class Journal:
             first, previous = (last.seq + 1, last.hash) if last else (1, _GENESIS)
             lines = []
             for seq, body in enumerate(bodies, first):
-                fields = {"kind": kind.name, "seq": seq, "prev": previous, "at": at, "body": body}
-                entry = json.dumps(plain(fields), separators=(",", ":"), allow_nan=False)
-                previous = sha256(entry.encode())
-                lines.append(f'{{"hash":"{previous}","entry":{entry}}}\n')
+                previous, line = _written(kind.name, seq, previous, at, body)
+                lines.append(line)
             unwritten = "".join(lines).encode()
             try:
                 while unwritten:
@@ -101,6 +99,19 @@ class Journal:
         if not size:
             sync_folder(self.path.parent)
         return [Entry(seq, at, body) for seq, body in enumerate(bodies, first)]
+
+    def restart(self, kind: Kind[Body], body: Body, at: datetime) -> None:
+        """Replaces the whole chain with one entry. For a table's seals: the workspace's journal only grows."""
+        write_durably(self.path, _written(kind.name, 1, _GENESIS, at, body)[1].encode())
+
+    def last(self, kind: Kind[Body]) -> Entry[Body] | None:
+        """The last entry, if it is of this kind."""
+        if not self.path.exists():
+            return None
+        with self.path.open("rb") as file:
+            size = file.seek(0, os.SEEK_END)
+            lines = (self._parse(_last_line(file, size), "its last line"),) if size else ()
+        return next(iter(JournalPages(lines).of(kind)), None)
 
     def read(self) -> JournalPages:
         return JournalPages(tuple(self._chain()))
@@ -125,6 +136,10 @@ class Journal:
                 file.truncate(size - len(torn))
                 os.fsync(file.fileno())
             return aside
+
+    def drop_torn_line(self) -> None:
+        if aside := self.set_aside_torn_line():
+            aside.unlink()
 
     def _chain(self) -> Iterator[_Line]:
         if not self.path.exists():
@@ -154,6 +169,14 @@ class Journal:
 
     def _altered(self, how: str) -> DamageError:
         return DamageError(f"{self.path} was altered: {how}. Restore it from a backup.")
+
+
+def _written(kind: str, seq: int, previous: str, at: datetime, body: object) -> tuple[str, str]:
+    """An entry's hash, and its line."""
+    fields = {"kind": kind, "seq": seq, "prev": previous, "at": at, "body": body}
+    entry = json.dumps(plain(fields), separators=(",", ":"), allow_nan=False)
+    digest = sha256(entry.encode())
+    return digest, f'{{"hash":"{digest}","entry":{entry}}}\n'
 
 
 def _last_line(file: BinaryIO, size: int) -> bytes:

@@ -42,7 +42,9 @@ class RecordTable(Generic[Record]):
     def append(self, tables: Tables, rows: Sequence[tuple[Record, Provenance]]) -> None:
         if rows:
             columns = record_columns(self.record, [record for record, _ in rows])
-            tables.append(self.name, columns | record_columns(Provenance, [origin for _, origin in rows]))
+            origins = [origin for _, origin in rows]
+            at = max(origin.recorded_at for origin in origins)
+            tables.append(self.name, columns | record_columns(Provenance, origins), at)
 
     def read(
         self, tables: Tables, tickers: Collection[str] | None = None, through: int = LAST_ENTRY
@@ -100,7 +102,7 @@ def append_bars(tables: Tables, batches: Sequence[NewBars]) -> None:
         "origin": each([batch.provenance.origin for batch in batches]),
         "origin_sha256": each([batch.provenance.origin_sha256 for batch in batches]),
     }
-    tables.append(BARS, columns)
+    tables.append(BARS, columns, max(batch.provenance.recorded_at for batch in batches))
 
 
 def read_bar_rows(
@@ -122,6 +124,8 @@ def read_bar_rows(
         column_array(table, "recorded_at", "datetime64[us]"),
         column_array(table, "entry", "int64"),
     )
+    # Held to the same entries, in case the table is compacted and added to between the two queries.
+    chosen += f" AND entry <= {rows.entry.max(initial=0):d}"
     groups = query(f"SELECT ticker, entry, origin, COUNT(*) AS n {chosen} GROUP BY 1, 2, 3 ORDER BY ticker")
     spans: dict[str, slice] = {}
     sources: dict[int, str] = {}

@@ -1,9 +1,10 @@
 """A workspace is a folder with config/ and data/."""
 
 import json
+import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -16,6 +17,7 @@ from clawock_assets.domain.core.digests import canonical
 from clawock_assets.domain.core.errors import DamageError, InputError
 from clawock_assets.store.files import write_durably
 from clawock_assets.store.journal import Journal
+from clawock_assets.store.kept_rows import KeptRows
 from clawock_assets.store.objects import ObjectStore
 from clawock_assets.store.tables import Tables
 from clawock_assets.store.template import DAGSTER_FILES, template_root
@@ -85,7 +87,7 @@ class Workspace:
 
     @cached_property
     def tables(self) -> Tables:
-        return Tables(self.data / "tables")
+        return Tables(self.data, KeptRows(self.journal, self.objects))
 
     @cached_property
     def objects(self) -> ObjectStore:
@@ -111,6 +113,15 @@ class Workspace:
         """Held from reading what is stored to recording what follows from it. It may be nested."""
         with self._write_lock:
             self.state_format()
+            # Before anything is read: a crashed import's rows may be in the journal and not yet in their table.
+            for name in self.tables.interrupted():
+                self.tables.recover(name)
+            yield
+
+    @contextmanager
+    def held_still(self) -> Iterator[None]:
+        """Keeps writers out, and changes nothing. A read-only workspace has none to keep out."""
+        with self._write_lock if os.access(self.data, os.W_OK) else nullcontext():
             yield
 
     def state_format(self) -> None:
