@@ -89,6 +89,8 @@ class Recall:
         """What the user marked by hand, or else whether a recorded trade had carried it out by then."""
         if marks := [mark for mark in self._marks if mark.decision_id == call.decision_id and mark.at <= at]:
             return marks[-1].followed
+        if call.decision_id in self.view.followed_at_once:
+            return call.decided_at <= at
         calendar = self.view.data.calendar_of(call.ticker)
         trade = self.view.settler.trades.following(call, calendar)
         return trade is not None and calendar.open_of(calendar.session_from(trade.day)) <= at

@@ -68,7 +68,28 @@ class DeskView:
     def results(self) -> list[CallResult]:
         marks = (entry.body for entry in self.journal.of(EXECUTION_MARK))
         marked = {mark.decision_id: mark.followed for mark in marks if mark.at <= self.now}
-        return call_results(self.log.calls, self.settler, marked)
+        return call_results(self.log.calls, self.settler, dict.fromkeys(self.followed_at_once, True) | marked)
+
+    @cached_property
+    def followed_at_once(self) -> frozenset[str]:
+        """Calls decided during a session and traded in that same one, which settlement does not count as theirs.
+
+        A trade has a day and no time, so one that was on record before the decision is taken to have come first.
+        """
+        recorded = {
+            (trade.ticker, trade.side, trade.day, trade.decision_id): change.at
+            for change in self.journal.of(BOOK_CHANGE)
+            for trade in change.body.trades
+            if trade.day <= (self.as_of or date.max) and change.at <= self.now
+        }
+        traded, followed = {ticker for ticker, *_ in recorded}, set()
+        for call in (one.call for one in self.log.calls if one.call.ticker in traded):
+            day = self.data.calendar_of(call.ticker).first_unclosed(call.decided_at)
+            if day and call.action.side and call.first_session and call.plan_date <= day < call.first_session:
+                at = recorded.get((call.ticker, call.action.side, day, None))
+                if at and at >= call.decided_at:
+                    followed.add(call.decision_id)
+        return frozenset(followed)
 
     @cached_property
     def table(self) -> CallTable:

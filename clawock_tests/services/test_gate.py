@@ -195,6 +195,20 @@ def test_an_executed_decision_is_not_approved_again_nor_is_a_stop_sold_twice(ris
     assert (results(again), orders(again)) == (["EXPIRED"], [("sell", "LOSER", 40, True)])
 
 
+def test_a_plan_filed_after_the_open_is_not_approved_again_once_traded_that_day(risky):
+    def record(shares):
+        trades = f"date,ticker,action,shares,price\n{DAY},FLAT,sell,{shares},100"
+        risky.ok("import", "trades", risky.file("trades.csv", trades))
+
+    risky.at("2026-03-16T14:00Z")
+    record(5)
+    path = filed(risky.at("2026-03-16T14:30Z"), SELL)
+    assert results(ask(risky, path, "FLAT=100")) == ["APPROVED"]
+    record(10)
+    assert results(ask(risky, path, "FLAT=100")) == ["EXPIRED"]
+    assert risky.calls()[0]["execution"]["status"] == "followed"
+
+
 def test_drift_is_measured_from_the_quote_that_was_filed_with_the_plan(risky):
     path = filed(risky, SELL, flags=("--quote", "FLAT=110"))
     assert [results(ask(risky, path, price)) for price in ("FLAT=113.3", "FLAT=100")] == [

@@ -163,7 +163,8 @@ def _authority(intent: Intent) -> Reading | None:
 def _window(intent: Intent) -> Reading | None:
     call, calendar = intent.call, intent.moment.calendar
     if intent.executed:
-        return Reading("It has been carried out already.")
+        fix = f"If it has not, say so with `clawock mark-followed {call.decision_id[:16]} --no`."
+        return Reading(f"It has been carried out already, by your mark or a recorded trade that went its way. {fix}")
     if call.first_session is None:
         return None
     last = calendar.day(min(calendar.index_from(call.first_session) + call.valid_for_sessions, len(calendar.days)) - 1)
