@@ -178,6 +178,14 @@ def test_a_swaps_buy_waits_for_its_sale(shared_risky):
     assert results(gate(shared_risky, *swap(), prices="BASE=200")) == ["ABORT_DATA_GAP", "NOT_TRIGGERED"]
 
 
+def test_a_buy_that_two_sales_pay_for_waits_for_both(shared_risky):
+    group = {"decision_group_id": "rotate"}
+    plan = SELL | group, decision("DIPPER", "trim", 100, above=96, **group), buy("RISER", 1, **group)
+    prices = "FLAT=100 RISER=329 DIPPER="
+    assert results(gate(shared_risky, *plan, prices=prices + "95")) == ["APPROVED", "NOT_TRIGGERED", "NOT_TRIGGERED"]
+    assert results(gate(shared_risky, *plan, prices=prices + "96")) == ["APPROVED"] * 3
+
+
 def test_live_only_a_plan_filed_on_the_real_book_is_approved(risky):
     real, paper = filed(risky, SELL), filed(risky.at("2026-03-16T12:00Z"), buy("FLAT", 1), flags=("--book", "paper"))
     unfiled = risky.file("plan.json", {"date": DAY, "decisions": [decision("FLAT", "trim", 11)]})

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
 
-from clawock_assets.domain.core.money import ZERO, figure, whole_lots
+from clawock_assets.domain.core.money import ZERO, exact, figure, whole_lots
 from clawock_assets.domain.facts.setups import PREPOSITION, Setup
 from clawock_assets.domain.market.portfolio import Side
 from clawock_assets.domain.review.case import Case, Order, Problem
@@ -100,11 +100,17 @@ def _swap_size(case: Case, order: Order, buys: list[Order], sales: list[Order]) 
     if any(sale.index in case.refused_sales for sale in sales):
         yield Problem(order, f"The sale of {sales[0].ticker} that pays for this swap is refused. Mend that sale.")
         return
-    bought, sold = (sum((one.value for one in leg), ZERO) for leg in (buys, sales))
+    # A stop is sold at the market whatever its trigger says, so a high trigger must not enlarge the swap.
+    sold = sum((min(one.value, _value_at_close(one)) for one in sales), ZERO)
+    bought = sum((one.value for one in buys), ZERO)
     if bought > sold and order.price and order.row:
         fits = whole_lots(sold / order.price, order.row.constraints.lot_size or 1)
         message = f"The swap buys {bought:,.2f} of {order.ticker} and sells {sold:,.2f} of {sales[0].ticker}."
         yield Problem(order, f"{message} Buy at most {figure(fits)} shares.", bought, sold)
+
+
+def _value_at_close(order: Order) -> Decimal:
+    return max(order.shares or ZERO, ZERO) * exact((order.row and order.row.price) or 0)
 
 
 def preposition_terms(case: Case) -> Iterator[Problem]:

@@ -7,6 +7,7 @@ from clawock_assets.domain.core.findings import reported
 from clawock_assets.domain.core.money import exact
 from clawock_assets.domain.facts.breaches import Breach, BreachKind, BreachState
 from clawock_assets.domain.market.portfolio import Side
+from clawock_assets.domain.proposals.log import Standing
 from clawock_assets.domain.proposals.vocabulary import Action
 from clawock_assets.domain.review.gate_results import (
     OBJECTION_BEHIND,
@@ -40,12 +41,15 @@ def clear(intents: Sequence[Intent], holdings: Sequence[Moment]) -> Clearance:
     stops = [stop for moment in holdings for stop in _stops(moment)]
     forced = {stop.ticker: stop for stop in stops if isinstance(stop, ClearedOrder)}
     sales = [intent for intent in intents if intent.call.action.side is Side.SELL]
-    paying = {
+    # The review credited every sale that it filed, so a buy waits for them all.
+    filed = {sale.call.swap_key for sale in sales if sale.standing is not Standing.REFUSED}
+    unpaid = {
         sale.call.swap_key
         for sale in sales
-        if sale.executed or sale.call.ticker in forced or _gated(sale).result is GateResult.APPROVED
+        if sale.call.swap_key
+        and not (sale.standing is Standing.REFUSED and sale.call.swap_key in filed)
+        and not (sale.executed or sale.call.ticker in forced or _gated(sale).result is GateResult.APPROVED)
     }
-    unpaid = {sale.call.swap_key for sale in sales} - paying - {None}
     decisions, orders = [], []
     for intent in intents:
         call = intent.call

@@ -54,6 +54,12 @@ def test_only_a_mandated_swap_buys_an_unheld_name_without_the_entry_gate(shared_
     assert (target["ticker"], target["replaces"], target["max_value"]) == ("BASE", "FUND", 4000)
 
 
+def test_a_high_trigger_on_the_sale_does_not_enlarge_a_swap(shared_risky):
+    hopeful = {"condition": {"type": "price_above", "price": 80}}
+    refusals = [codes(live(shared_risky, sale | hopeful, bought)) for sale, bought in (swap(20), swap(21))]
+    assert refusals == [[], ["AUTH_SWAP_MANDATE"]]
+
+
 def test_a_swap_target_without_bars_refuses_only_its_own_leg(risky):
     risky.ok("instrument", "set", "NOBAR", "--market", "US")
     risky.ok("instrument", "set", "FUND", "--substitute", "NOBAR")
