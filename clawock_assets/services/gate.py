@@ -8,7 +8,7 @@ from clawock_assets.domain.core.errors import InputError, RefusalError
 from clawock_assets.domain.core.money import ZERO
 from clawock_assets.domain.evaluation.results import CallResult
 from clawock_assets.domain.facts.ledger import FactLedger
-from clawock_assets.domain.facts.real_book import BookKind
+from clawock_assets.domain.facts.real_book import BookKind, cash_flow
 from clawock_assets.domain.market.portfolio import Side
 from clawock_assets.domain.proposals.log import Standing
 from clawock_assets.domain.proposals.parsing import FailedPlan, ParsedPlan
@@ -49,7 +49,15 @@ class Moments:
         data = self.view.data
         market = data.market_name(ticker) or next(iter(data.markets))
         calendar, ledger = data.calendars[market], self.ledger_of(market)
-        today = (one.record for one in self.view.real_book.trades if one.record.day == ledger.date)
+        # A trade has a day and no time, so a rehearsal of the past cannot tell whether it came before.
+        live = self.at >= self.view.now
+        today = [one.record for one in self.view.real_book.trades if live and one.record.day == ledger.date]
+        currency = data.markets[market].currency
+        cash = ledger.cash(currency)
+        flows = [cash_flow(trade) for trade in today if data.market_of(trade.ticker).currency == currency]
+        flows += [
+            one.amount for one in self.view.real_book.deposits if (one.day, one.currency) == (ledger.date, currency)
+        ]
         traded = (trade.shares * (1 if trade.side is Side.BUY else -1) for trade in today if trade.ticker == ticker)
         return Moment(
             ticker=ticker,
@@ -60,8 +68,8 @@ class Moments:
             market_open=calendar.open_of(ledger.date) <= self.at
             and not is_on_break(calendar.name, ledger.date, self.at),
             pulse=None,
-            # A trade has a day and no time, so a rehearsal of the past cannot tell whether it came before.
-            traded_today=sum(traded, ZERO) if self.at >= self.view.now else ZERO,
+            traded_today=sum(traded, ZERO),
+            cash=None if cash is None else sum(flows, cash),
             needs_insider_flow=self._needs_insider_flow(ticker),
         )
 

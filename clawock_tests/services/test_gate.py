@@ -217,6 +217,14 @@ def test_a_plan_filed_after_the_open_is_not_approved_again_once_traded_that_day(
     assert risky.calls()[0]["execution"]["status"] == "followed"
 
 
+@pytest.mark.parametrize(("spent", "expected"), [(1000, "APPROVED"), (1001, "ABORT_COMPLIANCE")])
+def test_a_buy_is_refused_once_its_cash_has_been_spent(risky, spent, expected):
+    path = filed(risky, buy("FLAT", 500))
+    trades = f"date,ticker,action,shares,price\n{DAY},NEW,buy,{spent},50"
+    risky.ok("import", "trades", risky.file("trades.csv", trades))
+    assert results(ask(risky, path, "FLAT=100")) == [expected]
+
+
 def test_drift_is_measured_from_the_quote_that_was_filed_with_the_plan(risky):
     path = filed(risky, SELL, flags=("--quote", "FLAT=110"))
     assert [results(ask(risky, path, price)) for price in ("FLAT=113.3", "FLAT=100")] == [

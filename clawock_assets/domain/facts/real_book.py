@@ -112,7 +112,7 @@ class RealBook:
             held = holdings.get(trade.ticker, Holding(trade.ticker, ZERO))
             holdings[trade.ticker] = _after(held, trade, multiple(trade.ticker, trade.day, recorded.entry), direction)
             if (currency := data.market_of(trade.ticker).currency) in cash:
-                cash[currency] += direction * _cash_flow(trade)
+                cash[currency] += direction * cash_flow(trade)
         for deposit in self.deposits:
             if first <= deposit.day < stop and deposit.currency in cash:
                 cash[deposit.currency] += direction * deposit.amount
@@ -124,6 +124,6 @@ def _after(held: Holding, trade: Trade, multiple: Decimal, direction: int) -> Ho
     return bought(held, shares, trade.price / multiple) if trade.side is Side.BUY else sold(held, shares)
 
 
-def _cash_flow(trade: Trade) -> Decimal:
+def cash_flow(trade: Trade) -> Decimal:
     notional = cents(trade.shares * trade.price)
     return (notional if trade.side is Side.SELL else -notional) - (trade.fees or ZERO)

@@ -53,7 +53,10 @@ def clear(intents: Sequence[Intent], holdings: Sequence[Moment]) -> Clearance:
     decisions, orders = [], []
     for intent in intents:
         call = intent.call
-        gated = _gated(replace(intent, unfunded=call.action.side is Side.BUY and call.swap_key in unpaid))
+        if call.action.side is Side.BUY and call.swap_key:
+            gated = _gated(replace(intent, unfunded=call.swap_key in unpaid, paired=call.swap_key in filed))
+        else:
+            gated = _gated(intent)
         decisions.append(gated)
         if gated.result is not GateResult.APPROVED or not call.action.side or not intent.moment.pulse:
             continue

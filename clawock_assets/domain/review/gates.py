@@ -39,6 +39,8 @@ class Moment:
     traded_today: Decimal = ZERO
     """Bought less sold, by the trades recorded for this session."""
     needs_insider_flow: bool = False
+    cash: Decimal | None = None
+    """In its currency, after the trades recorded for this session."""
 
     @property
     def row(self) -> TickerRow | None:
@@ -64,6 +66,8 @@ class Intent:
     """The user says that a condition which no price can show has been met."""
     unfunded: bool = False
     """It is a swap's buy, and the sale has neither been made nor cleared."""
+    paired: bool = False
+    """A sale in its plan pays for it."""
 
     @property
     def shares(self) -> Decimal | None:
@@ -157,6 +161,12 @@ def _authority(intent: Intent) -> Reading | None:
     if action.side is Side.SELL and shares and shares > moment.held:
         message = f"It sells {figure(shares)} shares, and the real book now holds {figure(moment.held)}."
         return Reading(f"{message} File a new plan.", shares, moment.held)
+    # At the price that the review used, so that only a change in the book can refuse what the review passed.
+    price = intent.restated(intent.call.trigger_price or intent.call.ledger_price)
+    from_cash = action.side is Side.BUY and not intent.paired
+    if from_cash and shares and price and moment.cash is not None and shares * price > moment.cash:
+        message = f"It needs {shares * price:,.2f} {moment.row.currency}, and the real book now has {moment.cash:,.2f}."
+        return Reading(f"{message} File a new plan.", shares * price, moment.cash)
     return PASSED
 
 
@@ -263,7 +273,7 @@ GATES = (
         _review,
     ),
     Gate("window", GateResult.EXPIRED, "Its window has ended, or it has been carried out.", _window),
-    Gate("authority", _COMPLIANCE, "A breach now closes the action, or the shares are no longer held.", _authority),
+    Gate("authority", _COMPLIANCE, "A breach now closes the action, or the shares or the cash are gone.", _authority),
     Gate(
         "trigger",
         GateResult.NOT_TRIGGERED,
