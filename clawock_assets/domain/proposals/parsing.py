@@ -12,8 +12,9 @@ from pydantic_core import ErrorDetails
 from clawock_assets.domain.core.digests import make_id, sha256
 from clawock_assets.domain.core.errors import quoted
 from clawock_assets.domain.core.findings import Channel, Finding
+from clawock_assets.domain.facts.setups import PREPOSITION
 from clawock_assets.domain.proposals.extraction import MalformedError, UnfinishedError, extract_object
-from clawock_assets.domain.proposals.plan import MAX_FRAMES, Authorship, Day, Debate, Plan
+from clawock_assets.domain.proposals.plan import MAX_FRAMES, Authorship, Day, Debate, Decision, Plan
 
 MALFORMED = "FACT_MALFORMED"
 MAX_PLAN_BYTES = 2_000_000
@@ -92,6 +93,8 @@ def _warnings(part: BaseModel, location: tuple[str | int, ...]) -> Iterator[str]
             yield f"{_path(location) or 'The plan'} has the unknown key {quoted(key)}. Did you mean `{meant[0]}`?"
     if isinstance(part, Authorship) and part.created_at and not part.created_at.tzinfo:
         yield f"{_path((*location, 'created_at'))} has no time zone, so it is ignored. Add one, such as Z or -04:00."
+    if isinstance(part, Decision) and part.technical_setup_id == PREPOSITION and not part.evidence_limitations:
+        yield f"{_path(location)} is an experiment. Say what its evidence cannot show, in `evidence_limitations`."
     if isinstance(part, Debate) and part.drops_frames:
         yield f"debate_frames_invalid: {_path(location)} keeps only its first {MAX_FRAMES} distinct text frames."
     for name in fields:

@@ -182,9 +182,7 @@ class Decision(Authorship):
     driven_by: Annotated[Driver, Word] = Driver.TECHNICAL
     rationale: str | None = None
     hypothesis: str | None = None
-    evidence_limitations: str | None = Field(
-        None, description="What the evidence cannot show. The experiment needs it."
-    )
+    evidence_limitations: str | None = Field(None, description="What the evidence cannot show.")
     invalidation_price: Number | None = None
     simulated_entry_price: Number | None = None
     evidence_event_id: str | None = None

@@ -149,6 +149,6 @@ def _altered_terms(order: Order, setup: Setup) -> Iterator[Problem]:
     for name, given, required in terms:
         if given != required:
             yield Problem(order, f"The experiment fixes {name} at {required}. Write exactly that.", given, required)
-    stated = {name: getattr(decision, name) for name in ("hypothesis", "method", "evidence_limitations")}
+    stated = {name: getattr(decision, name) for name in ("hypothesis", "method")}
     if missing := [name for name, text in stated.items() if not (text or "").strip()]:
         yield Problem(order, f"The experiment needs its author's {', '.join(missing)}. State each in the decision.")

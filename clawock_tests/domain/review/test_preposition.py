@@ -59,10 +59,12 @@ def test_its_terms_are_enforced_together(enabled):
         return codes(live(enabled, *tranches, method=method))
 
     altered = [{"below": 93.99}, {"stop": 80}, {"valid": 2}, {"shares": 11}, {"shares": 9}, {"tranche_number": 2}]
-    for change in [*altered, {"hypothesis": " "}, {"evidence_limitations": None}, {"technical_campaign_id": "mine"}]:
+    for change in [*altered, {"hypothesis": " "}, {"technical_campaign_id": "mine"}]:
         assert refusals(on_setup("DIPPER", setup, **change)) == ["AUTH_PREPOSITION_TERMS"], change
     exact = on_setup("DIPPER", setup, stop=round(setup["invalidation_price"], 2))
     assert refusals(exact) == []
+    unqualified = live(enabled, exact | {"evidence_limitations": None}, method=METHOD)
+    assert (codes(unqualified), "evidence_limitations" in unqualified["warnings"][0]) == ([], True)
     assert refusals(exact, method=None) == ["AUTH_PREPOSITION_TERMS"]
     assert refusals(exact, exact) == ["AUTH_PREPOSITION_TERMS"] * 2
     live(enabled, exact, command="propose", method=METHOD)
