@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
 
-from clawock_assets.domain.book.execution import can_still_trigger
+from clawock_assets.domain.book.execution import can_still_trigger, window_has_closed
 from clawock_assets.domain.book.outcomes import Outcome
 from clawock_assets.domain.facts.market_view import Cut
 from clawock_assets.domain.facts.real_book import BookKind
@@ -13,7 +13,7 @@ from clawock_assets.domain.market.portfolio import Side
 from clawock_assets.domain.proposals.records import BookKey, Call
 from clawock_assets.domain.review.closures import is_revised_by
 from clawock_assets.domain.review.obligations import stands_until
-from clawock_assets.domain.review.responses import Memory
+from clawock_assets.domain.review.responses import ExecutionMark, Memory
 from clawock_assets.services.view import DeskView
 from clawock_assets.store.entries import ACKNOWLEDGEMENT, EXECUTION_MARK, OVERRIDE, THESIS
 
@@ -27,7 +27,9 @@ class Recall:
         self._acknowledgements = [entry.body for entry in journal.of(ACKNOWLEDGEMENT)]
         self._overrides = [entry.body for entry in journal.of(OVERRIDE)]
         self._theses = [entry.body for entry in journal.of(THESIS)]
-        self._marks = [entry.body for entry in journal.of(EXECUTION_MARK)]
+        self._marks: dict[str, list[ExecutionMark]] = {}
+        for entry in journal.of(EXECUTION_MARK):
+            self._marks.setdefault(entry.body.decision_id, []).append(entry.body)
 
     def memory(self, cut: Cut, at: datetime, paper_of: BookKey | None, method: BookKey | None) -> Memory:
         acknowledged = tuple(one for one in self._acknowledgements if one.at <= at)
@@ -65,7 +67,9 @@ class Recall:
 
     def _on_setups(self, paper_of: BookKey | None) -> list[Call]:
         calls = self.view.log.filed_on_setups()
-        return [c for c in calls if (c.author.book_key == paper_of if paper_of else c.book is BookKind.REAL)]
+        if paper_of:
+            return [call for call in calls if call.author.book_key == paper_of]
+        return [call for call in calls if call.book is BookKind.REAL or call.decision_id in self._marks]
 
     def _followed_tranches(self, cut: Cut, at: datetime, paper_of: BookKey | None) -> Counter[str]:
         since = cut.day - timedelta(days=self.view.house.strategy.campaign_days)
@@ -87,10 +91,12 @@ class Recall:
 
     def was_followed(self, call: Call, at: datetime) -> bool:
         """What the user marked by hand, or else whether a recorded trade had carried it out by then."""
-        if marks := [mark for mark in self._marks if mark.decision_id == call.decision_id and mark.at <= at]:
-            return marks[-1].followed
+        calendar = self.view.data.calendar_of(call.ticker)
+        # Like a trade that is imported late, a late mark tells what had happened by the end of the window.
+        marks = self._marks.get(call.decision_id, ())
+        if known := [mark for mark in marks if mark.at <= at or window_has_closed(call, calendar, at)]:
+            return known[-1].followed
         if call.decision_id in self.view.followed_at_once:
             return call.decided_at <= at
-        calendar = self.view.data.calendar_of(call.ticker)
         trade = self.view.settler.trades.following(call, calendar)
         return trade is not None and calendar.open_of(calendar.session_from(trade.day)) <= at

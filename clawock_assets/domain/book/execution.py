@@ -31,7 +31,12 @@ class TradeIndex:
 
 def can_still_trigger(call: Call, outcome: Outcome, calendar: Calendar, at: datetime) -> bool:
     """Judged by the sessions that had closed by then, whatever later bars have shown since."""
-    closed = calendar.last_closed(at) or date.min
-    if call.first_session is None or (outcome.decided_on or date.max) <= closed:
-        return False
-    return calendar.index_from(call.first_session) + call.valid_for_sessions - 1 > calendar.index_through(closed)
+    decided = (outcome.decided_on or date.max) <= (calendar.last_closed(at) or date.min)
+    return not (decided or window_has_closed(call, calendar, at))
+
+
+def window_has_closed(call: Call, calendar: Calendar, at: datetime) -> bool:
+    if call.first_session is None:
+        return True
+    closed = calendar.index_through(calendar.last_closed(at) or date.min)
+    return calendar.index_from(call.first_session) + call.valid_for_sessions - 1 <= closed

@@ -104,9 +104,11 @@ def _book_inputs(view: DeskView) -> Iterator[tuple[date, object]]:
         *journal.of(ACKNOWLEDGEMENT),
         *journal.of(OVERRIDE),
         *journal.of(THESIS),
-        *journal.of(EXECUTION_MARK),
     ]
     yield from ((entry.at.date(), entry.body) for entry in answers)
+    for mark in journal.of(EXECUTION_MARK):
+        marked = view.log.find(mark.body.decision_id)
+        yield min(mark.at.date(), marked.call.plan_date if marked else date.max), mark.body
     # A followed tranche changes the setups of later ledgers.
     yield from ((call.plan_date, call.decision_id) for call in view.log.filed_on_setups() if call.book is BookKind.REAL)
 

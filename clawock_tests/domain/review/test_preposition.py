@@ -90,6 +90,16 @@ def test_only_followed_tranches_count_and_there_are_two(enabled):
     assert experiment(enabled, days[3])["tranche_number"] == 1
 
 
+@pytest.mark.parametrize("book", ["real", "paper"])
+def test_a_tranche_marked_long_afterwards_counts_from_the_next_session(enabled, book):
+    enabled.at("2026-04-30T00:00Z").bars("DIPPER", DAY, [94])
+    tranche = on_setup("DIPPER", experiment(enabled))
+    [filed] = enabled.propose(DAY, tranche, flags=("--backdated", "--book", book), method=METHOD)["decisions"]
+    assert experiment(enabled, "2026-03-17")["tranche_number"] == 1
+    enabled.ok("mark-followed", filed["decision_id"])
+    assert [experiment(enabled, day)["tranche_number"] for day in (DAY, "2026-03-17")] == [1, 2]
+
+
 def test_it_is_the_only_way_into_a_fund_and_stays_above_the_hard_stop(enabled):
     enabled.ok("instrument", "set", "DIPPER", "--leverage", 2)
     enabled.portfolio("2026-03-03", "DIPPER,5,110,", "CASH:USD,1000,,")
