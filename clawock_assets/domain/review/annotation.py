@@ -19,7 +19,7 @@ from clawock_assets.domain.review.tranches import may_have_setups, preposition_s
 
 
 def annotate(ledger: FactLedger, house: House, memory: Memory, data: MarketData) -> FactLedger:
-    breaches = (*obligations(ledger, house.risk, memory), *cap_breaches(ledger, house.risk.caps, data))
+    breaches = (*obligations(ledger, house.risk, memory, data), *cap_breaches(ledger, house.risk.caps, data))
     ledger = replace(ledger, breaches=breaches, swap_targets=swap_targets(ledger, breaches))
     rows = {ticker: _annotated(row, ledger, house, memory, data) for ticker, row in ledger.tickers.items()}
     return replace(ledger, tickers=rows)

@@ -7,15 +7,17 @@ from datetime import datetime, timedelta
 from clawock_assets.domain.core.money import exact, figure
 from clawock_assets.domain.facts.breaches import Breach, BreachKind, BreachState, SwapTarget
 from clawock_assets.domain.facts.ledger import FactLedger, TickerRow
+from clawock_assets.domain.market.data import MarketData
 from clawock_assets.domain.proposals.vocabulary import Action
 from clawock_assets.domain.review.policy import MayStand, RiskPolicy
 from clawock_assets.domain.review.responses import Acknowledgement, Memory
 
 
-def obligations(ledger: FactLedger, risk: RiskPolicy, memory: Memory) -> Iterator[Breach]:
+def obligations(ledger: FactLedger, risk: RiskPolicy, memory: Memory, data: MarketData) -> Iterator[Breach]:
     for row in ledger.tickers.values():
         if row.shares > 0:
-            for breach in filter(None, (_hard_stop(row, risk), _regime_delever(row, ledger, risk))):
+            held = row if row.suspected_split else _with_older_suspect(row, ledger, data)
+            for breach in filter(None, (_hard_stop(held, risk), _regime_delever(held, ledger, risk))):
                 yield _answered(breach, row, risk.may_stand, memory)
 
 
@@ -36,6 +38,16 @@ def swap_targets(ledger: FactLedger, breaches: tuple[Breach, ...]) -> tuple[Swap
             )
             targets.setdefault(breach.ticker, swap)
     return tuple(targets.values())
+
+
+def _with_older_suspect(row: TickerRow, ledger: FactLedger, data: MarketData) -> TickerRow:
+    """A row shows only the suspects that touch its indicators. A cost is in doubt from any since the statement."""
+    since, history = ledger.book.statement_date, data.prices.get(row.ticker)
+    if not (since and history and row.last_session):
+        return row
+    return replace(
+        row, suspected_split=max((d for d in history.suspects if since < d <= row.last_session), default=None)
+    )
 
 
 def _hard_stop(row: TickerRow, risk: RiskPolicy) -> Breach | None:

@@ -50,6 +50,15 @@ def test_a_fund_must_be_sold_when_its_underlying_is_low_and_wild(bench, swing, l
     assert codes(bench.review(day, decision("FUND", "hold"))) == ["AUTH_OBLIGATION_IN_FORCE"] * breached
 
 
+def test_an_unrecorded_split_forces_nothing_however_long_ago_it_was(bench):
+    days = bench.sessions("OLD", "2024-01-02", 505)
+    bench.bars("OLD", days[0], [100] * 5 + [50] * 499)
+    bench.at(f"{days[-1]}T12:00Z").portfolio(days[1], "OLD,10,100,")
+    assert states(bench) == {"hard_stop:OLD": "withheld"}
+    bench.portfolio(days[9], "OLD,10,100,")
+    assert states(bench) == {"hard_stop:OLD": "in_force"}
+
+
 def test_an_override_lifts_the_sale_but_not_the_freeze_and_runs_out(risky):
     risky.ok("risk", "override", "hard_stop:LOSER", "--reason", "Tender offer", "--ttl-hours", 1)
     review = live(risky, decision("LOSER", "hold"), buy("LOSER", 1))
