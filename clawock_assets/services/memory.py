@@ -13,7 +13,7 @@ from clawock_assets.domain.market.portfolio import Side
 from clawock_assets.domain.proposals.records import BookKey, Call
 from clawock_assets.domain.review.closures import is_revised_by
 from clawock_assets.domain.review.obligations import stands_until
-from clawock_assets.domain.review.responses import ExecutionMark, Memory
+from clawock_assets.domain.review.responses import Acknowledgement, ExecutionMark, Memory
 from clawock_assets.services.view import DeskView
 from clawock_assets.store.entries import ACKNOWLEDGEMENT, EXECUTION_MARK, OVERRIDE, THESIS
 
@@ -32,7 +32,7 @@ class Recall:
             self._marks.setdefault(entry.body.decision_id, []).append(entry.body)
 
     def memory(self, cut: Cut, at: datetime, paper_of: BookKey | None, method: BookKey | None) -> Memory:
-        acknowledged = tuple(one for one in self._acknowledgements if one.at <= at)
+        acknowledged = tuple(one for one in self._acknowledgements if one.at <= at and not self._bought_since(one, cut))
         standing = ((one, stands_until(one, self.view.house.risk.may_stand, at)) for one in acknowledged)
         # A later override replaces an earlier one, so that one can be cut short.
         overrides = {one.breach_id: one for one in self._overrides if one.at <= at}
@@ -45,6 +45,12 @@ class Recall:
             open_adds={call.ticker: call for call in adds if not self._is_revisable(call, cut, at)},
             followed_tranches=self._followed_tranches(cut, at, paper_of),
         )
+
+    def _bought_since(self, acknowledgement: Acknowledgement, cut: Cut) -> bool:
+        """The user accepted the loss on the position as it was, not on one that they have bought since."""
+        ticker = acknowledgement.breach_id.partition(":")[2]
+        buys = (one.record for one in self.view.real_book.trades if one.record.side is Side.BUY)
+        return any(trade.ticker == ticker and acknowledgement.at.date() < trade.day < cut.at.date() for trade in buys)
 
     def open_adds(self, method: BookKey, at: datetime) -> list[Call]:
         return self.still_open((c for c in self.view.log.filed_in(method) if c.action.side is Side.BUY), at)

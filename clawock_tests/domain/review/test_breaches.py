@@ -107,6 +107,16 @@ def test_an_acknowledged_obligation_stands_from_day_10_to_day_38_unless_the_loss
     assert standing("2026-03-16T12:00Z") == standing("2026-04-13T11:59Z") == ["hard_stop:NEAR", "hard_stop:SAME"]
 
 
+def test_an_acknowledgement_does_not_cover_a_position_bought_afterwards(bench):
+    bench.bars("AGAIN", "2026-03-02", [80] * 8 + [70] * 9)
+    bench.portfolio("2026-03-03", "AGAIN,10,100,")
+    bench.at("2026-03-06T12:00Z").ok("risk", "ack", "hard_stop:AGAIN")
+    bench.at("2026-03-18T12:00Z")
+    trades = "date,ticker,action,shares,price\n2026-03-09,AGAIN,sell,10,80\n2026-03-10,AGAIN,buy,50,80"
+    bench.ok("import", "trades", bench.file("trades.csv", trades))
+    assert states(bench) == {"hard_stop:AGAIN": "in_force"}
+
+
 @pytest.fixture
 def weighted(bench):
     """A book of 10,000: 3,000 in ONE, 2,000 in TWO and 1,000 in FUND. All but FUND move twice as far as SPY."""
