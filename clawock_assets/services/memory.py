@@ -29,7 +29,8 @@ class Recall:
         self._theses = [entry.body for entry in journal.of(THESIS)]
         self._marks: dict[str, list[ExecutionMark]] = {}
         for entry in journal.of(EXECUTION_MARK):
-            self._marks.setdefault(entry.body.decision_id, []).append(entry.body)
+            if entry.body.at <= view.now:
+                self._marks.setdefault(entry.body.decision_id, []).append(entry.body)
 
     def memory(self, cut: Cut, at: datetime, paper_of: BookKey | None, method: BookKey | None) -> Memory:
         acknowledged = tuple(one for one in self._acknowledgements if one.at <= at and not self._bought_since(one, cut))
