@@ -137,3 +137,8 @@ def buy(ticker, shares=None, *, stop=0.01, **more):
 def codes(review):
     """The codes that refuse something. Strategy objections never do."""
     return [finding["code"] for finding in review["findings"] if finding["channel"] != "strategy"]
+
+
+def contents_of(folder):
+    """Every file's bytes, to show that nothing changed."""
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock"}

@@ -35,6 +35,7 @@ _COMMANDS_IN = {
     "evaluate": ("evaluate-methods",),
     "audit": ("decision-audit",),
     "oracle": ("oracle",),
+    "sql": ("sql",),
     "prose": ("check-prose",),
     "entry_gate": ("entry-gate",),
     "committee": ("committee",),

@@ -6,6 +6,7 @@ Each page gets a folder of its own, and its fenced blocks are taken in order:
   `clawock` lines run in this process and may end in `> FILE`; others go to the shell, here-documents too.
   `make` lines and `clawock up` and `fetch` are skipped, though `make demo` leaves a short demo in demo/.
 - A block with a title, such as ```csv title="portfolio.csv", is written to that file.
+- A `python` block runs in this process, and sees the names that the page's earlier ones made.
 - Any other block, such as `text`, does not run. Use one for output, and for commands with placeholders.
 
 The folder starts as a workspace, at NOW. It has invented bars for PRICES from 2023-01-03 to 2024-06-28,
@@ -92,10 +93,13 @@ def execute(command, monkeypatch):
 def test_the_examples_run(page, starting_point, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(starting_point, tmp_path / "desk"))
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    names = {}
     for language, title, body in _BLOCK.findall(page.read_text(encoding="utf-8")):
         if title:
             Path(title).parent.mkdir(parents=True, exist_ok=True)
             Path(title).write_text(body, encoding="utf-8")
+        elif language == "python":
+            exec(body, names)
         elif language == "sh":
             for command in (found[0] for found in _COMMAND.finditer(body.replace("\\\n", " "))):
                 stated = re.search(r"# exit (\d)", command)
