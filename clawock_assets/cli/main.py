@@ -32,6 +32,7 @@ _COMMANDS_IN = {
     "risk": ("risk", "thesis", "mark-followed"),
     "gate": ("gate", "gate-log"),
     "results": ("calls", "shadow"),
+    "compare": ("compare",),
     "evaluate": ("evaluate-methods",),
     "audit": ("decision-audit",),
     "oracle": ("oracle",),

@@ -6,6 +6,7 @@ from datetime import date
 
 import dagster as dg
 
+from clawock_assets.defs import compare
 from clawock_assets.defs.assets import build_assets
 from clawock_assets.defs.checks import CHECKS
 from clawock_assets.defs.committee import committee_definitions
@@ -32,11 +33,11 @@ def build_definitions(desk: Desk, first_to_run: date = date.max) -> dg.Definitio
     with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
         assets = build_assets(session_partitions(sessions))
     graph = dg.Definitions(
-        assets=[*assets, trial_reports],
+        assets=[*assets, trial_reports, *compare.ASSETS.values()],
         asset_checks=CHECKS,
-        jobs=[*JOBS, replay_trial_job],
+        jobs=[*JOBS, replay_trial_job, *compare.JOBS.values()],
         schedules=build_schedules(desk, sessions.first),
-        sensors=[*build_sensors(desk), build_trial_sensor(desk)],
+        sensors=[*build_sensors(desk), build_trial_sensor(desk), compare.comparison_sensor(desk)],
         resources={"run": run},
         # A process a step would load every table again, at ten times the cost.
         executor=dg.in_process_executor,

@@ -10,7 +10,7 @@ ASKS_A_MODEL = "clawock/asks_a_model"
 daily = dg.define_asset_job(
     "daily",
     selection=dg.AssetSelection.all()
-    - dg.AssetSelection.assets("trial_reports")
+    - dg.AssetSelection.assets("trial_reports", "sweep_seeds", "sweep_arms", "decision_records")
     - dg.AssetSelection.tag(ASKS_A_MODEL, ""),
     description="The whole graph, for one session or a range of them.",
 )

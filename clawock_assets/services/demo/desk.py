@@ -15,6 +15,7 @@ from clawock_assets.domain.market.data import MarketData
 from clawock_assets.domain.market.health import ticker_health
 from clawock_assets.domain.proposals.methods import method_version
 from clawock_assets.domain.proposals.records import DEFAULT_REPLICATE
+from clawock_assets.services.demo.comparison import compare_methods
 from clawock_assets.services.demo.market import DemoMarket, files_folder, invent_market, load_market
 from clawock_assets.services.demo.methods import METHODS
 from clawock_assets.services.demo.trial import stage_trial
@@ -64,7 +65,7 @@ def build_demo(
         _file_plans(Filing(DeskView(desk), backdated=True), days, progress)
     stage_trial(desk, days, _CODED_RULE)
     example, live = _write_example(desk, days[-1])
-    return Demo(desk, tuple(days), example, live, market.notes)
+    return Demo(desk, tuple(days), example, live, (*market.notes, *compare_methods(desk, days)))
 
 
 def _demo_desk(root: Path, clock: Clock) -> Desk:

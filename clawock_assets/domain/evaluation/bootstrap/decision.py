@@ -1,0 +1,96 @@
+"""From arm records and margins to a decision record."""
+
+import statistics
+from collections.abc import Callable, Mapping, Sequence
+
+from clawock_assets.domain.core.digests import canonical, sha256
+from clawock_assets.domain.core.errors import DamageError, InputError, quoted
+from clawock_assets.domain.evaluation.bootstrap import checks
+from clawock_assets.domain.evaluation.bootstrap.choice import Standing, choose
+from clawock_assets.domain.evaluation.bootstrap.comparisons import Settings, compare_arms, decimals_of
+from clawock_assets.domain.evaluation.bootstrap.records import (
+    ArmRecord,
+    Artifact,
+    DecisionRecord,
+    MarginRecord,
+    Statistic,
+)
+from clawock_assets.domain.evaluation.bootstrap.scores import Panel, Scores, pair
+
+Fetch = Callable[[str], bytes | None]
+"""From a SHA-256 to the stored bytes."""
+
+
+def artifact_of(content: bytes) -> Artifact:
+    return Artifact(sha256(content), len(content))
+
+
+def load(artifact: Artifact, fetch: Fetch) -> bytes:
+    content = fetch(artifact.sha256)
+    if content is None or artifact_of(content) != artifact:
+        how = "is missing" if content is None else "was altered"
+        raise DamageError(f"The object {artifact.sha256} {how}. Restore it from a backup, or run its sweep again.")
+    return content
+
+
+def paired_panel(name: str, arms: Sequence[ArmRecord], fetch: Fetch) -> Panel:
+    scores = {arm.spec.name: {s.seed: Scores.decode(load(s.scores[name], fetch)) for s in arm.seeds} for arm in arms}
+    return pair(name, scores)
+
+
+def decide(
+    arms: Sequence[ArmRecord],
+    margins: MarginRecord,
+    fetch: Fetch,
+    log: checks.ReadLog | None,
+    settings: Settings,
+    reference: str | None = None,
+    *,
+    seen_beforehand: bool = False,
+) -> DecisionRecord:
+    arms = sorted(arms, key=lambda arm: arm.spec.name)
+    check_reference(reference, [arm.spec.name for arm in arms])
+    checks.refuse(checks.decision_problems(arms, margins, log))
+    deltas = {margin.rule.panel: margin.delta for margin in margins.margins}
+    panels = [paired_panel(name, arms, fetch) for name in deltas]
+    checks.refuse(problem for panel in panels for problem in checks.unit_problems(panel.name, panel.units))
+
+    comparisons, gains = compare_arms(panels, deltas, settings), _heldout_gains(panels, reference)
+    standings = [
+        Standing(spec.name, spec.components, spec.parameters, spec.deterministic, gains.get(spec.name))
+        for spec in (arm.spec for arm in arms)
+    ]
+    return DecisionRecord(
+        arms={arm.spec.name: artifact_of(canonical(arm)) for arm in arms},
+        margins=artifact_of(canonical(margins)),
+        settings=settings,
+        reference=reference,
+        statistics=tuple(statistic_of(panel, arm.spec.name) for panel in panels for arm in arms),
+        comparisons=comparisons,
+        choice=choose(comparisons, standings, reference),
+        variants_tried=checks.variants_tried(log, margins.study) if log and margins.study else None,
+        exploratory=log is None or seen_beforehand,
+        synthetic=any(arm.synthetic for arm in arms),
+    )
+
+
+def check_reference(reference: str | None, names: Sequence[str]) -> None:
+    if reference is not None and reference not in names:
+        raise InputError(f"The reference {quoted(reference)} is not an arm. Name one of {quoted(', '.join(names))}.")
+
+
+def statistic_of(panel: Panel, arm: str) -> Statistic:
+    means, decimals = panel.seed_means(arm), decimals_of(panel, arm)
+    spread = round(statistics.stdev(means), decimals) if len(means) > 1 else None
+    mean = round(panel.mean(arm), decimals) + 0.0
+    return Statistic(arm, panel.name, mean, spread, len(means), panel.units, panel.items)
+
+
+def _heldout_gains(panels: Sequence[Panel], reference: str | None) -> Mapping[str, float]:
+    """Over the reference, or else over the weakest arm, on the first panel whose name says that it is held out."""
+    panel = next((one for one in panels if "heldout" in one.name.casefold().replace("_", "").replace("-", "")), None)
+    if panel is None:
+        return {}
+    means, decimals = {arm: panel.mean(arm) for arm in panel.sums}, decimals_of(panel, *panel.sums)
+    base = min(means.values()) if reference is None else means[reference]
+    return {arm: round(mean - base, decimals) + 0.0 for arm, mean in means.items()}
