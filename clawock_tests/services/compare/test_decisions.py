@@ -163,7 +163,9 @@ def test_dagster_runs_what_is_queued_a_unit_at_a_time_to_the_same_record(study, 
     repository = definitions.get_repository_def()
     with dg.DagsterInstance.from_config(str(prepare_home(study.desk))) as instance:
         for _ in range(4):
-            context = dg.build_sensor_context(instance, cursor=cursor, repository_def=repository)
+            context = dg.build_sensor_context(
+                instance, cursor, repository_def=repository, instance_ref=instance.get_ref()
+            )
             tick = repository.get_sensor_def("comparisons").evaluate_tick(context)
             cursor, shown = tick.cursor, shown + [event.partition for event in tick.asset_events]
             for addition in tick.dynamic_partitions_requests:

@@ -16,8 +16,8 @@ from clawock_assets.domain.core.digests import sha256
 from clawock_assets.domain.evaluation.bootstrap.scores import Panel
 
 REPLICATES = 10_000
-# Small enough for the draws and their counts to stay in the processor's cache.
-_DRAWS_AT_ONCE = 1 << 16
+# Small enough for the counts to stay in the processor's cache, and for BLAS to keep to one thread.
+_DRAWS_AT_ONCE = 1 << 14
 _EXACT_BITS = 52
 
 
