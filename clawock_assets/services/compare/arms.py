@@ -84,7 +84,10 @@ def _of_runner(view: DeskView, study: Study, request: ArmRequest) -> tuple[ArmSp
             f"There is no book on {study.sessions[0]} for the runner to start from. "
             f"Import one with `clawock import portfolio FILE --as-of {study.sessions[0]}`."
         )
-    shipped, more = runners.SHIPPED.get(request.runner or ""), (request.depends_on, request.timeout_seconds)
+    shipped, files = runners.SHIPPED.get(request.runner or ""), list(request.depends_on)
+    if shipped and shipped.config and (settings := view.desk.workspace.config_folder / shipped.config).exists():
+        files.append(settings)
+    more = files, request.timeout_seconds
     deterministic = request.deterministic or bool(shipped and shipped.deterministic)
     if deterministic and request.seeds not in (None, 1):
         raise InputError("A deterministic arm has one seed. Leave out --seeds.")

@@ -18,10 +18,10 @@ from tempfile import TemporaryFile
 from types import ModuleType
 
 from clawock_assets.domain.core.digests import plain, sha256
-from clawock_assets.domain.core.errors import InputError, RefusalError, quoted
+from clawock_assets.domain.core.errors import ClawockError, InputError, RefusalError, quoted
 from clawock_assets.domain.evaluation.bootstrap.records import Source, SourceKind
 from clawock_assets.domain.proposals.parsing import MAX_PLAN_BYTES
-from clawock_assets.services.compare.turns import Runner, Turn
+from clawock_assets.services.compare.turns import Answer, Runner, Turn
 from clawock_assets.services.desk import PIN_VARIABLE, WORKSPACE_VARIABLE, Desk
 from clawock_assets.services.intake import read_file
 from clawock_assets.store.comparisons import Launch
@@ -39,11 +39,14 @@ class Shipped:
     function: str
     deterministic: bool = False
     model: str | None = None
+    config: str | None = None
+    """The file in config/ that sets how it behaves. Such a runner is handed the desk before the turn."""
 
 
 SHIPPED = {
     "trend": Shipped("clawock_assets.services.compare.examples", "trend", deterministic=True, model="coded-rule"),
     "dart": Shipped("clawock_assets.services.compare.examples", "dart", model="coded-rule"),
+    "committee": Shipped("clawock_assets.services.committee.runner", "committee", config="committee.toml"),
 }
 
 
@@ -88,10 +91,11 @@ def start(desk: Desk, source: Source, launch: Launch) -> Ask:
             raise RefusalError(f"{file} has changed since its arm was registered. Put it back, or start a new sweep.")
     if source.kind is SourceKind.COMMAND:
         return partial(_ask_command, desk, launch)
-    return partial(_ask_function, _function(launch.words[0], launch.words[1], launch.folder)[1])
+    function, shipped = _function(launch.words[0], launch.words[1], launch.folder)[1], SHIPPED.get(source.label)
+    return partial(_ask_function, partial(function, desk) if shipped and shipped.config else function)
 
 
-def _function(where: str, name: str, folder: str) -> tuple[ModuleType, Runner]:
+def _function(where: str, name: str, folder: str) -> tuple[ModuleType, Callable[..., Answer]]:
     source = read_file(Path(where)).content if where.endswith(".py") else None
     # As when Python runs a script, the runner may import what lies beside it.
     if (beside := folder if source is None else str(Path(where).parent)) not in sys.path:
@@ -125,6 +129,8 @@ def _ask_function(runner: Runner, turn: Turn) -> bytes:
             return answer.encode(errors="replace") if isinstance(answer, str) else answer
         plan = answer if answer is None or isinstance(answer, Mapping) else {"decisions": list(answer)}
         return json.dumps(plain(plan)).encode()
+    except ClawockError as error:
+        raise _stopped(turn, f"was refused: {str(error).rstrip('.')}") from error
     except (Exception, SystemExit) as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         place = f"{Path(frame.filename).name}, line {frame.lineno}"
