@@ -26,7 +26,7 @@ def no_ambient_workspace(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def no_ambient_model(monkeypatch):
-    for name in ("LLM_URL", "LLM_MODEL", "LLM_KEY", "DOOR_URL", "DOOR_TOKEN"):
+    for name in ("LLM_URL", "LLM_MODEL", "LLM_KEY", "LLM_BACKEND", "DOOR_URL", "DOOR_TOKEN"):
         monkeypatch.delenv(f"CLAWOCK_{name}", raising=False)
 
 

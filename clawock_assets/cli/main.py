@@ -39,6 +39,7 @@ _COMMANDS_IN = {
     "sql": ("sql",),
     "prose": ("check-prose",),
     "entry_gate": ("entry-gate",),
+    "decide": ("decide",),
     "committee": ("committee",),
     "mcp": ("mcp",),
 }

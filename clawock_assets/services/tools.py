@@ -107,6 +107,15 @@ def _context(desk: Desk, arguments: Arguments) -> Reply:
     return Reply(intraday_context(desk, _day(arguments, "date") or _day(arguments, "as_of"), quotes))
 
 
+def _typed(name: str) -> Callable[[Desk, Arguments], Reply]:
+    def run(desk: Desk, arguments: Arguments) -> Reply:
+        from clawock_assets.services.decide.tools import RUNNERS
+
+        return Reply(RUNNERS[name](desk, arguments))
+
+    return run
+
+
 def _file_plan(desk: Desk, arguments: Arguments, *, record: bool) -> Reply:
     from clawock_assets.services.plan_tools import file_plan
 
@@ -125,6 +134,8 @@ _PLAN = Argument(
     required=True,
     takes_object=True,
 )
+_KEY = Argument("key", "Which decision this is, such as test-runner.", required=True)
+_STATE = Argument("state", "Text that is the same whenever the situation is, such as lang:py,size:small.", True)
 _AS_OF = Argument("as_of", "YYYY-MM-DD. Nothing after that day is read. By default, today.")
 
 TOOLS = (
@@ -206,6 +217,46 @@ TOOLS = (
             Argument("page", "Ten methods to a page, from 1."),
         ),
         _scorecard,
+    ),
+    Tool(
+        "decide",
+        "Answers a recurring closed question from earlier outcomes; not for market direction. Act on the answer, then "
+        "call decide_outcome. If decided is false, decide yourself and call decide_teach.",
+        (
+            _KEY,
+            _STATE,
+            Argument("kind", "choice (the default), score or bool."),
+            Argument("options", "Separated by commas, or a JSON list. A score's run from low to high. None for bool."),
+            Argument("question", "The question in words."),
+            Argument("min_confidence", "From 0 (the default) to 1. A less likely answer is not given."),
+        ),
+        _typed("decide"),
+        records=True,
+    ),
+    Tool(
+        "decide_outcome",
+        "Records whether an answer from decide was right. It cannot be changed afterwards.",
+        (Argument("decision_id", "From decide.", required=True), Argument("correct", "true or false.", required=True)),
+        _typed("decide_outcome"),
+        records=True,
+    ),
+    Tool(
+        "decide_teach",
+        "Records an answer that you found yourself, so that decide knows it the next time.",
+        (
+            _KEY,
+            _STATE,
+            Argument("value", "The option.", required=True),
+            Argument("correct", "true (the default), or false if it turned out wrong."),
+        ),
+        _typed("decide_teach"),
+        records=True,
+    ),
+    Tool(
+        "decide_stats",
+        "Whether stated probabilities came true: Brier against the base rate, for decisions and plans' forecasts.",
+        (Argument("key", "Only this decision; forecast means plans' forecasts."), _AS_OF),
+        _typed("decide_stats"),
     ),
 )
 

@@ -11,7 +11,7 @@ from arro3.core import Array
 from clawock_assets.domain.core.time import instant64
 from clawock_assets.domain.market.actions import CorporateAction
 from clawock_assets.domain.market.bars import BAR_FIELDS, Bars
-from clawock_assets.domain.market.events import EventReport
+from clawock_assets.domain.market.events import EventReport, ModelDirection
 from clawock_assets.domain.market.fundamentals import Fundamental
 from clawock_assets.domain.market.instruments import Instrument
 from clawock_assets.domain.market.prices import BarRows
@@ -60,6 +60,7 @@ class RecordTable(Generic[Record]):
 INSTRUMENTS = RecordTable("instruments", Instrument)
 ACTIONS = RecordTable("actions", CorporateAction)
 EVENTS = RecordTable("events", EventReport)
+DIRECTIONS = RecordTable("directions", ModelDirection)
 FUNDAMENTALS = RecordTable("fundamentals", Fundamental)
 
 

@@ -18,6 +18,7 @@ from clawock_assets.domain.market.sessions import Calendar
 from clawock_assets.store.market_tables import (
     ACTIONS,
     BARS,
+    DIRECTIONS,
     EVENTS,
     FUNDAMENTALS,
     INSTRUMENTS,
@@ -68,6 +69,7 @@ class AsOfReader:
         actions, actions_version = ACTIONS.read(self.tables, tickers, recorded.actions)
         instruments, instruments_version = self.instruments(recorded.instruments)
         others = () if prices_only else tickers
+        directions, directions_version = DIRECTIONS.read(self.tables, others, recorded.events)
         reports, events_version = EVENTS.read(self.tables, others, recorded.events)
         accounts, accounts_version = FUNDAMENTALS.read(self.tables, others, recorded.fundamentals)
 
@@ -90,7 +92,7 @@ class AsOfReader:
             instruments_version,
             max(source_names, default=0),
             actions_version,
-            events_version,
+            max(events_version, directions_version),
             accounts_version,
         )
         return MarketData(
@@ -102,6 +104,7 @@ class AsOfReader:
             fundamentals={ticker: tuple(rows) for ticker, rows in _by_ticker(accounts).items()},
             source_names=source_names,
             versions=versions,
+            directions={one.event_id: one for one in directions if one.direction is not None},
         ).until(cut, day)
 
 

@@ -86,7 +86,8 @@ def test_no_tool_tells_a_desk_with_a_future_from_one_without(desks):
         ("context", {}),
         ("context", {"as_of": "2024-01-11"}),
     ]
-    assert {name for name, _ in asked} == {tool.name for tool in TOOLS}
+    shut = {"decide", "decide_outcome", "decide_teach", "decide_stats"}
+    assert {name for name, _ in asked} == {tool.name for tool in TOOLS} - shut
     for name, arguments in asked:
         assert pinned(knowing, name, **arguments) == pinned(blind, name, **arguments), (name, arguments)
 

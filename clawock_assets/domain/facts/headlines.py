@@ -37,14 +37,15 @@ class Directions:
         self._phrases = [(1, _spaced(p)) for p in policy.positive] + [(-1, _spaced(p)) for p in policy.negative]
         self._negations, self._reach = [_spaced(word) for word in policy.negations], policy.negation_reach_words
 
-    def of(self, report: EventReport) -> int:
-        """1, -1, or 0 for none. Figures outrank words."""
+    def of(self, report: EventReport) -> int | None:
+        """1, -1 or 0. Figures outrank words. None if the title has no listed phrase, or phrases of both signs."""
         if report.eps_actual is not None and report.eps_estimate is not None:
             return int(np.sign(report.eps_actual - report.eps_estimate))
         if report.type is EventType.INSIDER_TRADE:
             return int(np.sign(report.insider_shares or 0))
         title = _spaced(report.title)
-        return sum({sign for sign, phrase in self._phrases if phrase in title and not self._negated(title, phrase)})
+        signs = {sign for sign, phrase in self._phrases if phrase in title and not self._negated(title, phrase)}
+        return sum(signs) or None
 
     def _negated(self, title: str, phrase: str) -> bool:
         before = f" {' '.join(title[: title.index(phrase)].split()[-self._reach :])} "

@@ -29,6 +29,8 @@ class PolicyOpinion:
     move_pct: float | None
     """From the last close before it was known to the latest. None until there is one after it."""
     escalated: bool
+    direction_by: str | None = None
+    """The model that gave the direction. None where the rules did."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +69,7 @@ class TickerNews:
         self._reports = room.data.reports.get(ticker, ())
         self._stories = stories(self._reports)
         self._times = [story.known_at for story in self._stories]
-        self._readings: dict[int, tuple[int, float]] = {}
+        self._readings: dict[int, tuple[int | None, float]] = {}
 
     def count(self, at: datetime) -> int:
         return bisect_right(self._times, at)
@@ -117,14 +119,19 @@ class TickerNews:
     def _novelties(self) -> Novelties:
         return Novelties([story.first for story in self._stories], self._policy.novelty)
 
-    def _reading(self, number: int) -> tuple[int, float]:
-        """Direction and novelty, which are settled when the event first comes."""
+    def _reading(self, number: int, at: datetime) -> tuple[int, float, str | None]:
+        """Direction, novelty, and the model if the direction is a model's. The rules come first."""
+        story = self._stories[number]
         if number not in self._readings:
-            self._readings[number] = self._room.directions.of(self._stories[number].first), self._novelties.of(number)
-        return self._readings[number]
+            self._readings[number] = self._room.directions.of(story.first), self._novelties.of(number)
+        (direction, novelty), asked = self._readings[number], self._room.data.directions.get(story.event_id)
+        if direction is None and asked and asked.known_at < at:
+            return asked.direction or 0, novelty, asked.backend
+        return direction or 0, novelty, None
 
     def _term(self, number: int, at: datetime) -> float:
-        policy, story, (direction, novelty) = self._policy.information, self._stories[number], self._reading(number)
+        policy, story = self._policy.information, self._stories[number]
+        direction, novelty, _ = self._reading(number, at)
         if not direction:
             return 0.0
         sources = story.sources_by(at)
@@ -133,7 +140,7 @@ class TickerNews:
         return direction * novelty * self._room.classes.best(sources)[1] * corroboration * decay
 
     def _event(self, number: int, at: datetime) -> LedgerEvent:
-        story, (direction, novelty) = self._stories[number], self._reading(number)
+        story, (direction, novelty, model) = self._stories[number], self._reading(number, at)
         expiry, gate, sources = self._policy.expiry, self._policy.escalation, story.sources_by(at)
         source_class, reliability = self._room.classes.best(sources)
         expires_at = story.known_at + timedelta(days=expiry.days.get(story.first.type, expiry.other_days))
@@ -141,7 +148,9 @@ class TickerNews:
         weighty = story.first.type in gate.types and reliability >= gate.reliability and novelty >= gate.novelty
         confirmed = direction != 0 and move is not None and move * direction >= gate.move_pct
         escalated = weighty and confirmed and not expired
-        opinion = PolicyOpinion(source_class, reliability, direction, novelty, expires_at, expired, move, escalated)
+        opinion = PolicyOpinion(
+            source_class, reliability, direction, novelty, expires_at, expired, move, escalated, model
+        )
         return LedgerEvent(story.event_id, story.first, sources, opinion)
 
     def _move(self, story: Story, at: datetime) -> float | None:

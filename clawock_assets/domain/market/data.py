@@ -1,10 +1,10 @@
 """Everything known about the markets, and the one place where it is cut off at an instant."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 
-from clawock_assets.domain.market.events import EventReport
+from clawock_assets.domain.market.events import EventReport, ModelDirection
 from clawock_assets.domain.market.fundamentals import Fundamental
 from clawock_assets.domain.market.instruments import Instrument
 from clawock_assets.domain.market.markets import Market, implied_market
@@ -21,6 +21,7 @@ class SourceVersions:
     bars: int = 0
     actions: int = 0
     events: int = 0
+    """Of the events and of their directions."""
     fundamentals: int = 0
 
 
@@ -36,6 +37,8 @@ class MarketData:
     source_names: Mapping[int, str]
     """The file or provider behind each journal entry that brought bars."""
     versions: SourceVersions
+    directions: Mapping[str, ModelDirection] = field(default_factory=dict)
+    """By event id, those that a model decided."""
 
     def until(self, cut: datetime, day: date | None = None) -> "MarketData":
         """What was known at the cut. Splits are announced ahead, so those up to `day` count as known."""
@@ -45,6 +48,7 @@ class MarketData:
             prices={ticker: history.until(cut, day) for ticker, history in self.prices.items()},
             reports={ticker: self._reports(ticker, cut) for ticker in self.reports},
             fundamentals={ticker: self.fundamentals_of(ticker, cut) for ticker in self.fundamentals},
+            directions={event_id: one for event_id, one in self.directions.items() if one.known_at < cut},
         )
 
     def fundamentals_of(self, ticker: str, cut: datetime) -> tuple[Fundamental, ...]:

@@ -66,6 +66,23 @@ class Story:
         return tuple(source for source, since in self.carriers if since <= cut)
 
 
+@dataclass(frozen=True, slots=True)
+class ModelDirection:
+    """What a model made of a headline when it was asked."""
+
+    ticker: str
+    event_id: str
+    title: str
+    known_at: datetime
+    """When the answer was recorded. A model asked today may know what followed, so no earlier cut sees it."""
+    backend: str
+    direction: int | None
+    """1, -1, or 0 for neither. None if it abstained or failed."""
+    probability: float | None
+    reason: str | None
+    failed: bool
+
+
 def title_words(title: str) -> list[str]:
     return re.findall(r"\w+", title.casefold())
 

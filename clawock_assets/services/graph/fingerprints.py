@@ -88,6 +88,7 @@ def _event_inputs(view: DeskView) -> Iterator[tuple[date, object]]:
     data = view.data
     for reports in data.reports.values():
         yield from ((report.known_at.date(), report) for _, report in reports if report.known_at)
+    yield from ((asked.known_at.date(), asked) for asked in data.directions.values())
     for accounts in data.fundamentals.values():
         yield from ((record.known_at.date(), record) for record in accounts)
 

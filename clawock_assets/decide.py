@@ -1,0 +1,44 @@
+"""Typed decisions: a choice, a score or a bool, with a probability that is graded against what happened.
+
+with Ledger("decisions.sqlite") as ledger:
+    loop = Loop(Ladder([RulesBackend([("refund", "billing")])]), ledger)
+    decision = loop.decide("queue", "topic:refund", Question.choice(["billing", "sales"]))
+    if decision.decided:
+        loop.resolve(decision.id, correct=True)
+"""
+
+from clawock_assets.domain.core.errors import ClawockError, InputError, RefusalError
+from clawock_assets.domain.decide.backends import CallableBackend, LastOutcome, PredictBackend, RulesBackend
+from clawock_assets.domain.decide.ladder import Abstain, Backend, Claim, Ladder
+from clawock_assets.domain.decide.questions import Decision, Question
+from clawock_assets.domain.decide.records import ReliabilityTable
+from clawock_assets.domain.decide.states import describe_state
+from clawock_assets.llm import Limits
+from clawock_assets.services.decide.door import DoorBackend
+from clawock_assets.services.decide.loop import Loop
+from clawock_assets.services.decide.models import ChatBackend, LogprobBackend
+from clawock_assets.store.decision_ledger import Ledger
+
+__all__ = [
+    "Abstain",
+    "Backend",
+    "CallableBackend",
+    "ChatBackend",
+    "Claim",
+    "ClawockError",
+    "Decision",
+    "DoorBackend",
+    "InputError",
+    "Ladder",
+    "LastOutcome",
+    "Ledger",
+    "Limits",
+    "LogprobBackend",
+    "Loop",
+    "PredictBackend",
+    "Question",
+    "RefusalError",
+    "ReliabilityTable",
+    "RulesBackend",
+    "describe_state",
+]

@@ -1,0 +1,1 @@
+"""Typed decisions joined to model servers, doors, the ledger and the desk."""
