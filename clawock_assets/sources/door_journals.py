@@ -21,7 +21,7 @@ from clawock_assets.sources.tables.encodings import without_wrapping
 from clawock_assets.sources.tables.json_text import parse_json
 
 DECISIONS_FILE = "decisions.jsonl"
-TRANSITIONS_FILE = re.compile(r"domain-decide\.(.+)\.transitions\.jsonl")
+TRANSITIONS_FILE = re.compile(r"domain-decide\.(.+)\.transitions\.jsonl", re.IGNORECASE)
 
 _Row = dict[str, Any]
 
@@ -68,12 +68,12 @@ def _is_unfinished(line: str) -> bool:
 def _pair(name: str, rows: list[_Row], reading: JournalReading) -> None:
     claims: dict[str, Entry | str] = {}
     outcomes: dict[str, bool | None] = {}
-    if rows and not any(row.get("kind") in ("decision", "outcome") for row in rows):
+    if rows and not any(map(_kind, rows)):
         raise InputError(f"{name} has no record whose `kind` is decision or outcome. Name a door's {DECISIONS_FILE}.")
     for number, row in enumerate(rows, start=1):
         with _placed(name, number):
-            ticket, kind = door_id(row.get("decision_id")), row.get("kind")
-            if ticket is None or kind not in ("decision", "outcome"):
+            ticket, kind = door_id(row.get("decision_id")), _kind(row)
+            if ticket is None or kind is None:
                 reading.skipped["other_record"] += 1
             elif kind == "decision":
                 claim = _claim(ticket, row)
@@ -89,6 +89,11 @@ def _pair(name: str, rows: list[_Row], reading: JournalReading) -> None:
             reading.skipped[claim if isinstance(claim, str) else "unresolved"] += 1
         else:
             reading.entries.append(replace(claim, correct=outcomes[ticket]))
+
+
+def _kind(row: _Row) -> str | None:
+    kind = str(row.get("kind")).strip().lower()
+    return kind if kind in ("decision", "outcome") else None
 
 
 def _claim(ticket: str, row: _Row) -> Entry | str:

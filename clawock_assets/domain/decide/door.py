@@ -1,6 +1,5 @@
 """The wire of a decision door: a server that answers from the outcomes that were posted to it."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -24,7 +23,7 @@ def door_request(fork: str, state: str, question: Question) -> dict[str, Any]:
 def door_source(stated: object) -> str | None:
     """Which of the door's own rungs answered. None if it had nothing to go on."""
     name = stated.strip().lower() if isinstance(stated, str) else ""
-    return name if re.fullmatch(r"[\w.:+-]{1,40}", name) and name != "none" else None
+    return name if name not in ("", "none") and name.isprintable() and len(name) <= MAX_NAME else None
 
 
 def door_id(stated: object) -> str | None:

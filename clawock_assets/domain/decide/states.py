@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sized
 from types import ModuleType
+from unicodedata import normalize
 from urllib.parse import quote
 
 from clawock_assets.domain.core.digests import sha256
@@ -19,7 +20,7 @@ _SIZES = (
 
 
 def state_digest(state: str) -> str:
-    return sha256(checked_text(state, "state").encode(errors="surrogatepass"))
+    return sha256(normalize("NFC", checked_text(state, "state")).encode(errors="surrogatepass"))
 
 
 def describe_state(variables: Mapping[str, object]) -> str:
