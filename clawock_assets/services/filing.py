@@ -27,6 +27,8 @@ from clawock_assets.services.receipts import load_receipt
 from clawock_assets.services.view import DeskView
 from clawock_assets.store.entries import PROPOSAL
 
+_REVIEWED_AFRESH = "This plan is on record as accepted, and that stands. These findings are from reviewing it afresh."
+
 
 @dataclass(frozen=True, slots=True)
 class Review:
@@ -72,14 +74,16 @@ class Filing:
     def file(self, submission: Submission) -> Review:
         parsed, log = submission.parsed, self.view.log
         before = log.standing_review(parsed.plan_id)
-        if before and before.status is PlanStatus.ACCEPTED:
-            return Review(before, recorded=False)
+        on_record = self._notes_on_record(before) if before and before.status is PlanStatus.ACCEPTED else None
+        if before and on_record is not None and self._record:
+            return Review(replace(before, warnings=(*before.warnings, *on_record)), recorded=False)
         proposal, ledgers = (
             self._failure(submission, parsed) if isinstance(parsed, FailedPlan) else self._review(submission, parsed)
         )
         if before and before.review_id == proposal.review_id:
             return Review(before, recorded=False)
-        proposal = replace(proposal, warnings=(*proposal.warnings, *self._revision_notes(proposal)))
+        notes = self._revision_notes(proposal) if on_record is None else (_REVIEWED_AFRESH, *on_record)
+        proposal = replace(proposal, warnings=(*proposal.warnings, *notes))
         if self._record:
             desk = self.view.desk
             desk.workspace.objects.put(submission.name, submission.content)
@@ -88,6 +92,12 @@ class Filing:
             desk.workspace.journal.append(PROPOSAL, proposal, desk.clock())
         log.add(proposal)
         return Review(proposal, self._record)
+
+    def _notes_on_record(self, accepted: Proposal) -> tuple[str, ...]:
+        if accepted.book in (None, self._book):
+            return ()
+        fix = f"To file it on the {self._book} book, give it its own `replicate`."
+        return (f"It was accepted on the {accepted.book} book, and stays there. {fix}",)
 
     def _filed_at(self, submission: Submission) -> datetime:
         return submission.received_at or self.view.desk.clock()

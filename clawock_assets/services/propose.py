@@ -28,7 +28,7 @@ _DECISION_KEYS = (
 def review_plans(
     desk: Desk, plans: Sequence[Submission], *, backdated: bool = False, book: BookKind | None = None
 ) -> list[Review]:
-    """Says what filing them would say, and stores nothing."""
+    """Against the facts and rules as they now stand, even for a plan on record. It stores nothing."""
     return Filing(DeskView(desk), backdated=backdated, book=book, record=False).file_all(plans)
 
 

@@ -102,6 +102,14 @@ def test_a_changed_rule_is_a_new_version_and_old_reviews_keep_theirs(risky, file
     assert risky.calls()[0]["policy_review"]["authorization_version"] == old
 
 
+def test_review_looks_afresh_at_a_plan_on_record_and_propose_does_not(risky):
+    assert codes(live(risky, buy("FLAT", 1), command="propose")) == []
+    risky.configure("risk.toml", "[caps]\nsingle_name = 0.01")
+    assert "AUTH_ADD_FROZEN_BY_BREACH" in codes(live(risky, buy("FLAT", 1)))
+    again = risky.propose(DAY, buy("FLAT", 1), flags=("--book", "paper"))
+    assert (again["status"], again["recorded"], "real book" in again["warnings"][0]) == ("accepted", False, True)
+
+
 def test_comments_and_intraday_alerts_are_no_part_of_the_version(risky):
     old = risky.ledger(DAY)["authorization"]["version"]
     risky.configure("risk.toml", "# Mine.\n[hard_stop]\nloss_pct = 10.0")
