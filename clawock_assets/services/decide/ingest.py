@@ -51,7 +51,9 @@ def _journals(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     inside = [
-        one for one in sorted(path.iterdir()) if one.name.lower() == DECISIONS_FILE or TRANSITIONS_FILE.fullmatch(one.name)
+        one
+        for one in sorted(path.iterdir())
+        if one.name.lower() == DECISIONS_FILE or TRANSITIONS_FILE.fullmatch(one.name)
     ]
     if not inside:
         raise InputError(f"{path} has no {DECISIONS_FILE} and no transitions journal. Name the door's own folder.")

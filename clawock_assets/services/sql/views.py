@@ -59,6 +59,7 @@ VIEWS = {
     "instruments": _imported("A ticker's present settings.", market_tables.INSTRUMENTS, "ticker"),
     "instrument_versions": _imported("A ticker's settings after one change.", market_tables.INSTRUMENTS),
     "events": _imported("One source's report of news, a filing, earnings or an insider trade.", market_tables.EVENTS),
+    "directions": _imported("What a model made of a headline, and when.", market_tables.DIRECTIONS),
     "fundamentals": _imported("One period's accounts, as one filing stated them.", market_tables.FUNDAMENTALS),
     "quarantine": _imported("A row that an import set aside, and why.", market_tables.QUARANTINE),
     "plans": _live("One review of a plan. A plan that was filed again has several.", plans.PlanRow, plans.plan_rows),

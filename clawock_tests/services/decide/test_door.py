@@ -54,7 +54,14 @@ def test_the_door_hears_an_outcome_once_even_if_it_was_down_at_first(bench, mode
 
 
 def test_a_journal_is_ingested_once_and_only_its_claims(bench):
-    rows = [claim("a"), outcome("a", 1), claim("b", "0.4", kind=" Decision"), outcome("b", -1), outcome("b", 1), claim("open")]
+    rows = [
+        claim("a"),
+        outcome("a", 1),
+        claim("b", "0.4", kind=" Decision"),
+        outcome("b", -1),
+        outcome("b", 1),
+        claim("open"),
+    ]
     rows += [claim("old", None, confidence=0.9), outcome("old", 1), claim("blank", source="none"), outcome("blank", 1)]
     folder = bench.file("decisions.jsonl", lines(*rows, outcome(None, 1), outcome("z", 1)) + '{"kind": "dec').parent
     first, second = (bench.ok("decide", "ingest-door", folder) for _ in range(2))
@@ -98,7 +105,10 @@ def test_a_replay_predicts_each_row_from_earlier_ones_and_stays_out_of_the_total
     assert bench.ok("decide", "ingest-door", folder, "--no-replay")["added"] == 0
     assert [bench.ok("decide", "ingest-door", folder)["added"] for _ in range(2)] == [2, 0]
     table = bench.ok("decide", "reliability")
-    assert (table["n"], table["backends"]["replay"]["brier"]) == (0, pytest.approx(((1 / 3) ** 2 + 0.75**2) / 2, abs=1e-6))
+    assert (table["n"], table["backends"]["replay"]["brier"]) == (
+        0,
+        pytest.approx(((1 / 3) ** 2 + 0.75**2) / 2, abs=1e-6),
+    )
 
 
 def test_generated_rows_are_labelled_and_pass_no_check(bench):
