@@ -36,6 +36,7 @@ _COMMANDS_IN = {
     "evaluate": ("evaluate-methods",),
     "audit": ("decision-audit",),
     "oracle": ("oracle",),
+    "report": ("report",),
     "sql": ("sql",),
     "prose": ("check-prose",),
     "entry_gate": ("entry-gate",),

@@ -18,7 +18,7 @@ _HEADLINES: dict[Answer | Doubt, str] = {
     Doubt.TOO_EARLY: f"Cannot tell yet: a verdict needs {FIRST_READING} sessions",
     Doubt.WITHIN_NOISE: "Cannot tell: the gap to holding is within what luck gives",
 }
-_EVIDENCE = {
+EVIDENCE_MEANS = {
     Evidence.FORWARD: "Every call was on record before its session opened.",
     Evidence.BACKDATED: "Calls were recorded after the fact, so nothing proves that they were made without hindsight.",
     Evidence.UNVERIFIED: "Calls were recorded after the fact, and the model's training cutoff is not known: it may "
@@ -55,7 +55,7 @@ def _paragraphs(verdict: HoldingVerdict) -> Iterator[str]:
     if verdict.same_cash and verdict.shuffled_dates and reading.sessions >= FIRST_READING:
         yield f"Skill or exposure? {_same_cash(verdict.same_cash, reading)} {_shuffled(verdict.shuffled_dates)}"
     if verdict.evidence:
-        yield f"Evidence: {verdict.evidence}. {_EVIDENCE[verdict.evidence]}"
+        yield f"Evidence: {verdict.evidence}. {EVIDENCE_MEANS[verdict.evidence]}"
 
 
 def _edge(reading: Reading) -> str:

@@ -1,0 +1,95 @@
+"""Everything that a report shows. A service works it out; this package only lays it out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+from clawock_assets.domain.book.shadow import ShadowBook
+from clawock_assets.domain.evaluation.audit import Audit
+from clawock_assets.domain.evaluation.holding import HoldingVerdict
+from clawock_assets.domain.evaluation.oracle import Tally
+from clawock_assets.domain.evaluation.results import CallResult
+from clawock_assets.domain.evaluation.scorecard import Scorecard
+from clawock_assets.domain.evaluation.verdicts import Verdict
+from clawock_assets.domain.facts.ledger import Freshness
+from clawock_assets.domain.facts.receipts import Receipt
+from clawock_assets.domain.market.data import MarketData
+from clawock_assets.domain.market.health import TickerHealth
+from clawock_assets.domain.proposals.evidence import Evidence
+from clawock_assets.domain.proposals.records import Author, Proposal
+
+
+@dataclass(frozen=True, slots=True)
+class JudgedBooks:
+    """Of one method and replicate, or with no author of all calls together. Both mappings are by currency."""
+
+    author: Author | None
+    books: Mapping[str, ShadowBook]
+    verdicts: Mapping[str, HoldingVerdict]
+
+
+@dataclass(frozen=True, slots=True)
+class OracleCell:
+    evidence: Evidence
+    currency: str
+    overall: Tally
+    by_verdict: Mapping[Verdict, Tally]
+    by_method: Mapping[str, Tally]
+
+
+@dataclass(frozen=True, slots=True)
+class CitedReceipt:
+    receipt: Receipt | None
+    status: str | None
+    """None if it was not replayed for this report."""
+    issues: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class ShownTrial:
+    trial_id: str
+    report: Mapping[str, Any] | None
+    """In its JSON form, since a stored report has no other."""
+    report_id: str | None = None
+    """Set if a replay has stored this very report."""
+    problem: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    freshness: Mapping[str, Freshness]
+    tickers: Sequence[TickerHealth]
+    has_book: bool
+    journal_torn: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    workspace: str
+    """The folder's name alone: a report gets passed around, and its author's paths need not."""
+    demo: bool
+    synthetic: bool
+    written_at: datetime
+    as_of: date | None
+    plan_date: date | None
+    overall: JudgedBooks
+    methods: Sequence[JudgedBooks]
+    proposals: Sequence[Proposal]
+    results: Sequence[CallResult]
+    scorecard: Scorecard
+    audit: Audit
+    oracle: Sequence[OracleCell]
+    receipts: Mapping[str, CitedReceipt]
+    trials: Sequence[ShownTrial]
+    health: Health
+    market: MarketData
+    notes: Sequence[str]
+    """What the reader should know before trusting the verdict."""
+    footnotes: Mapping[str, str]
+    """The cautions that the JSON commands carry, by subject."""
+
+    @property
+    def books(self) -> list[JudgedBooks]:
+        """The one that leads the report first."""
+        return [self.overall, *self.methods] if len(self.methods) > 1 else [self.overall]

@@ -1,0 +1,58 @@
+"""Figures as the page shows them. What is not known says so, and never looks like zero."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+
+from markupsafe import Markup
+
+UNKNOWN = Markup('<span class="unknown">unknown</span>')
+Number = float | Decimal | None
+
+
+def number(value: Number, decimals: int = 0, unit: str = "") -> str:
+    return UNKNOWN if value is None else f"{value:z,.{decimals}f}{unit}"
+
+
+def signed(value: Number, decimals: int = 2, unit: str = "") -> str:
+    return UNKNOWN if value is None else f"{value:{'+' if value else 'z'},.{decimals}f}{unit}"
+
+
+def share(value: float | None, decimals: int = 1) -> str:
+    return UNKNOWN if value is None else f"{value:z.{decimals}%}"
+
+
+def as_written(value: Number) -> str:
+    """A price or a count of shares, with all the digits that it has."""
+    return UNKNOWN if value is None else f"{float(value):,.10g}"
+
+
+def score(value: float | None, sign: str = "") -> str:
+    """For a quantity of any scale."""
+    return UNKNOWN if value is None else f"{value:{sign}z,.4g}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def words(code: str | None) -> str:
+    return UNKNOWN if code is None else code.replace("_", " ")
+
+
+@dataclass(frozen=True, slots=True)
+class Scale:
+    """The line on which a table's intervals are drawn. Zero is always in its middle."""
+
+    reach: float
+
+    @classmethod
+    def of(cls, values: Iterable[float | None]) -> "Scale":
+        return cls(max((abs(value) for value in values if value), default=1.0))
+
+    def at(self, value: float) -> float:
+        """In percent of the line's width."""
+        return round(50 + 47 * value / self.reach, 2)
+
+
+FILTERS = {one.__name__: one for one in (number, signed, share, as_written, score, counted, words)}

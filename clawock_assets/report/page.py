@@ -1,0 +1,97 @@
+"""Lays the content out as one page, with its styles, scripts and data inside it."""
+
+import base64
+import hashlib
+import re
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from clawock_assets import __version__
+from clawock_assets.domain.evaluation import payoff, verdicts
+from clawock_assets.domain.evaluation.wording import EVIDENCE_MEANS, explain
+from clawock_assets.domain.review.reference import reference_document
+from clawock_assets.report import payload
+from clawock_assets.report.content import Content
+from clawock_assets.report.formats import FILTERS, UNKNOWN, Scale
+from clawock_assets.report.headline import headline
+from clawock_assets.report.names import Names
+from clawock_assets.report.plans import ACTIONS, order_terms, plans_of, reviewed_calls
+
+_SCRIPTS = ("data.js", "charts.js", "call.js", "calls.js", "start.js")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def render(content: Content) -> bytes:
+    names, calls = Names(content.proposals), reviewed_calls(content.proposals, content.results)
+    scripts = _scripts()
+    page = _environment().get_template("report.html")
+    return page.render(
+        report=content,
+        names=names,
+        headline=headline(content.overall, content.methods),
+        day=plans_of(content.plan_date, content.proposals, calls),
+        data={
+            "curves": payload.packed(payload.curves(content)),
+            "calls": payload.packed(payload.call_columns(content, calls, names)),
+            "prices": payload.prices(content),
+        },
+        style=Markup(_static("report.css")),
+        scripts=map(Markup, scripts),
+        policy=_policy(scripts),
+    ).encode()
+
+
+def _policy(scripts: tuple[str, ...]) -> str:
+    """Nothing may be fetched, and only these very scripts may run. Plotly styles its drawings inline."""
+    hashes = (base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts)
+    allowed = " ".join(f"'sha256-{one}'" for one in hashes)
+    rest = "style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
+    return f"default-src 'none'; script-src {allowed}; {rest}"
+
+
+def _scripts() -> tuple[str, ...]:
+    plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
+    return plotly, "\n".join(['"use strict";', *map(_static, _SCRIPTS)])
+
+
+def _static(name: str) -> str:
+    return (files("clawock_assets.report") / "static" / name).read_text(encoding="utf-8")
+
+
+def _visible(value: object) -> object:
+    """A control character in a model's text could reverse the figures that follow it."""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return _UNPRINTABLE.sub("\ufffd", value)
+    return value
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("clawock_assets.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_visible,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    reference = reference_document()
+    environment.filters |= FILTERS
+    environment.globals |= {
+        "version": __version__,
+        "UNKNOWN": UNKNOWN,
+        "ACTIONS": ACTIONS,
+        "EVIDENCE_MEANS": EVIDENCE_MEANS,
+        "GUARDS": {one["code"]: one["when"] for one in reference["codes"]}
+        | {one["result"]: one["when"] for one in reference["gates"]},
+        "FEWEST_BLOCKS": payoff.FEWEST_BLOCKS,
+        "BLOCK_WEEKDAYS": payoff.BLOCK_WEEKDAYS,
+        "WINDOW_DAYS": verdicts.WINDOW_DAYS,
+        "scale_of": Scale.of,
+        "explain": explain,
+        "order_terms": order_terms,
+    }
+    return environment

@@ -1,0 +1,111 @@
+"""Calls beside what their reviews found, and the plans of one day."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from clawock_assets.domain.core.findings import Channel, Finding
+from clawock_assets.domain.evaluation.results import CallResult
+from clawock_assets.domain.proposals.records import Call, Proposal
+from clawock_assets.domain.proposals.vocabulary import Action, ConditionType
+from clawock_assets.report.formats import as_written
+
+MOST_CALLS_IN_A_DAY = 60
+ACTIONS = {
+    Action.ADD_ONLY_ON_TRIGGER: "Buy",
+    Action.ADD_ON_BREAKOUT: "Buy on breakout",
+    Action.CUT: "Sell",
+    Action.TRIM_ON_REBOUND: "Trim",
+    Action.T_ONLY: "Sell and buy back",
+    Action.HOLD_AND_WATCH: "Hold",
+    Action.WATCH: "Watch",
+}
+_CONDITIONS = {
+    ConditionType.OPEN: "at the open",
+    ConditionType.ALWAYS: "at the open",
+    ConditionType.PRICE_ABOVE: "at or above",
+    ConditionType.PRICE_BELOW: "at or below",
+    ConditionType.EVENT: "on an event",
+    ConditionType.INDEX_BREAKDOWN: "if the index breaks down",
+    ConditionType.MANUAL: "by hand",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class ReviewedCall:
+    result: CallResult
+    findings: tuple[Finding, ...]
+    """Of fact and feasibility. Departures from policy are on the call itself."""
+
+
+@dataclass(frozen=True, slots=True)
+class DayPlan:
+    proposal: Proposal
+    findings: tuple[Finding, ...]
+    """Those about the whole plan."""
+    calls: tuple[ReviewedCall, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Day:
+    plans: tuple[DayPlan, ...]
+    n_plans: int
+    n_calls: int
+
+
+def order_terms(call: Call) -> str:
+    if call.action.side is None:
+        return ""
+    size = "unsized" if call.shares is None else f"{as_written(call.shares)} share{'s' * (call.shares != 1)}"
+    when = _CONDITIONS[call.condition]
+    if call.condition.needs_price:
+        when += " no stated price" if call.trigger_price is None else f" {as_written(call.trigger_price)}"
+    terms = [f"{size} {when}"]
+    if call.valid_for_sessions > 1:
+        terms.append(f"for {call.valid_for_sessions} sessions")
+    if call.invalidation_price is not None:
+        terms.append(f"stop {as_written(call.invalidation_price)}")
+    return ", ".join(terms)
+
+
+def reviewed_calls(proposals: Sequence[Proposal], results: Sequence[CallResult]) -> list[ReviewedCall]:
+    """By plan date, and within it in the order of filing."""
+    found = {(one.review_id, call_id): own for one in proposals for call_id, own in _findings_by_call(one).items()}
+    return [
+        ReviewedCall(result, found.get((result.logged.review_id, result.call.decision_id), ()))
+        for result in sorted(results, key=lambda result: result.call.plan_date)
+    ]
+
+
+def _findings_by_call(proposal: Proposal) -> dict[str, tuple[Finding, ...]]:
+    """A false fact refuses the whole plan, so a call may fall for a finding about its neighbour."""
+    findings = [finding for finding in proposal.findings if finding.channel is not Channel.STRATEGY]
+    if not findings:
+        return {}
+    first_of_code = {finding.code: finding for finding in reversed(findings)}
+    by_index: defaultdict[int | None, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        by_index[finding.index].append(finding)
+    found = {}
+    for index, call in enumerate(proposal.calls):
+        own = {finding.code for finding in by_index[index]}
+        others = (first_of_code[code] for code in call.refused_for if code in first_of_code and code not in own)
+        found[call.decision_id] = (*by_index[index], *others)
+    return found
+
+
+def plans_of(day: date | None, proposals: Sequence[Proposal], calls: Sequence[ReviewedCall]) -> Day:
+    by_review: defaultdict[str, list[ReviewedCall]] = defaultdict(list)
+    for one in (one for one in calls if one.result.call.plan_date == day):
+        by_review[one.result.logged.review_id].append(one)
+    # A plan that was reviewed again has handed its calls to the later review.
+    standing = [p for p in proposals if day and p.date == day and (p.review_id in by_review or not p.calls)]
+    plans, room = [], MOST_CALLS_IN_A_DAY
+    for proposal in standing:
+        if room > 0:
+            shown = tuple(by_review[proposal.review_id][:room])
+            whole = tuple(one for one in proposal.findings if one.index is None or not proposal.calls)
+            plans.append(DayPlan(proposal, whole, shown))
+            room -= max(len(shown), 1)
+    return Day(tuple(plans), len(standing), sum(map(len, by_review.values())))

@@ -1,0 +1,47 @@
+// Unpacking the page's data, and building elements. Text only ever enters the page as text nodes.
+
+const find = (selector, within = document) => within.querySelector(selector);
+const findAll = (selector, within = document) => [...within.querySelectorAll(selector)];
+const embedded = (name) => JSON.parse(find(`#data-${name}`).textContent);
+
+async function unpack(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let place = 0; place < text.length; place++) bytes[place] = text.charCodeAt(place);
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+const valueAt = (column, row) => column.values[column.rows ? column.rows[row] : row];
+
+function callAt(calls, row) {
+  return Object.fromEntries(Object.entries(calls.columns).map(([name, column]) => [name, valueAt(column, row)]));
+}
+
+// A control character in a model's text could reverse the figures that follow it.
+const visible = (text) => text.replace(/[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, "\ufffd");
+
+// make("p.muted", "text", child)
+function make(kind, ...children) {
+  const [tag, ...classes] = kind.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  const present = children.flat().filter((child) => child || child === 0);
+  element.append(...present.map((child) => (typeof child === "string" ? visible(child) : child)));
+  return element;
+}
+
+const words = (code) => code.replaceAll("_", " ");
+const chip = (code, text = words(code)) => make(`span.chip.${code}`, text);
+const unknown = (text = "unknown") => make("span.unknown", text);
+const count = (value) => value.toLocaleString("en-US");
+const price = (value) => value.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 4 });
+const percent = (value) => `${value > 0 ? "+" : ""}${value.toFixed(2)}%`;
+
+function tableRow(headers, cells) {
+  return make("tr", cells.map((content, place) => {
+    const cell = make(place ? "td" : "th", content);
+    cell.className = headers[place].className;
+    cell.dataset.label = headers[place].textContent;
+    return cell;
+  }));
+}

@@ -1,0 +1,143 @@
+"""Gathers the report's content from the services behind the JSON commands, and writes the page."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from clawock_assets.domain.core.digests import sha256
+from clawock_assets.domain.core.errors import ClawockError, DamageError, InputError, RefusalError
+from clawock_assets.domain.core.time import end_of_day
+from clawock_assets.domain.facts.ledger import Freshness
+from clawock_assets.domain.market.health import ticker_health
+from clawock_assets.domain.proposals.records import Author
+from clawock_assets.report.content import CitedReceipt, Content, Health, JudgedBooks, OracleCell, ShownTrial
+from clawock_assets.report.page import render
+from clawock_assets.services import holding, receipts, results, scores
+from clawock_assets.services.trials.archive import trial_files
+from clawock_assets.services.trials.report import build_report
+from clawock_assets.services.view import DeskView
+from clawock_assets.store.files import write_durably
+
+MOST_RECEIPTS_REPLAYED = 1000
+_FOOTNOTES = {"costs": results.COST_NOTE, "policy": results.POLICY_NOTE, "audit": scores.AUDIT_NOTE}
+
+
+@dataclass(frozen=True, slots=True)
+class WrittenReport:
+    path: Path
+    sha256: str
+    size: int
+    content: Content
+
+
+def write_report(view: DeskView, output: Path | None = None, plan_date: date | None = None) -> WrittenReport:
+    if output and (output.is_dir() or output.suffix.lower() not in (".html", ".htm")):
+        raise InputError(f"--output {output} is not the name of an HTML file. Give one such as report.html.")
+    day = _plan_date(view, plan_date)
+    methods = [_judged(view, author) for author in results.authors(view).values()]
+    overall = methods[0] if len(methods) == 1 else _judged(view, None)
+    return _write(view, gather(view, overall, methods, day), output)
+
+
+def write_judged_report(
+    view: DeskView, overall: JudgedBooks, methods: Sequence[JudgedBooks], notes: Sequence[str]
+) -> WrittenReport:
+    """For a caller that has played the books itself, and has cautions of its own to add."""
+    return _write(view, gather(view, overall, methods, _plan_date(view, None), notes), None)
+
+
+def _write(view: DeskView, content: Content, output: Path | None) -> WrittenReport:
+    # In data/, which git ignores: the page shows the book.
+    path, page = (output or view.desk.workspace.data / "report.html").resolve(), render(content)
+    write_durably(path, page)
+    return WrittenReport(path, sha256(page), len(page), content)
+
+
+def gather(
+    view: DeskView, overall: JudgedBooks, methods: Sequence[JudgedBooks], day: date | None, notes: Sequence[str] = ()
+) -> Content:
+    desk = view.desk
+    return Content(
+        workspace=desk.workspace.root.name,
+        demo=desk.workspace.demo() is not None,
+        synthetic=desk.synthetic,
+        written_at=view.now,
+        as_of=view.as_of,
+        plan_date=day,
+        overall=overall,
+        methods=methods,
+        proposals=view.log.proposals,
+        results=view.results,
+        scorecard=results.score(view),
+        audit=scores.decision_audit(view),
+        oracle=list(_oracle(view)),
+        receipts=dict(_cited_receipts(view)),
+        trials=list(_trials(view)),
+        health=_health(view),
+        market=view.data,
+        notes=[note for note in notes if note not in _FOOTNOTES.values()],
+        footnotes=_FOOTNOTES,
+    )
+
+
+def _plan_date(view: DeskView, wanted: date | None) -> date | None:
+    dated = {proposal.date for proposal in view.log.proposals if proposal.date}
+    if wanted and wanted not in dated:
+        nearest = min(sorted(dated), key=lambda day: abs(day - wanted), default=None)
+        raise RefusalError(f"No plan is dated {wanted}. " + (f"The nearest is of {nearest}." if nearest else "Leave out --date."))
+    return wanted or max(dated, default=None)
+
+
+def _judged(view: DeskView, author: Author | None) -> JudgedBooks:
+    key = author.book_key if author else None
+    books = results.books(view, key)
+    return JudgedBooks(author, books, holding.verdicts(view, key, books))
+
+
+def _oracle(view: DeskView) -> Iterator[OracleCell]:
+    report = scores.oracle_report(scores.verdict_oracle(view))
+    for grade, by_currency in report.by_evidence_and_currency.items():
+        for currency, cell in by_currency.items():
+            owns = ((m.method_version, m.by_evidence_and_currency.get(grade, {}).get(currency)) for m in report.methods)
+            by_method = {version: own.overall for version, own in owns if own}
+            yield OracleCell(grade, currency, cell.overall, cell.by_verdict, by_method)
+
+
+def _cited_receipts(view: DeskView) -> Iterator[tuple[str, CitedReceipt]]:
+    cited = dict.fromkeys(one for result in reversed(view.results) for one in result.call.tool_receipts)
+    # A look back has no later bars, so a receipt that read them is replayed on a reading of its own.
+    data = None if view.as_of else view.data
+    for place, receipt_id in enumerate(cited):
+        try:
+            receipt = receipts.load_receipt(view.desk, receipt_id)
+        except DamageError:
+            yield receipt_id, CitedReceipt(None, receipts.ReceiptStatus.INVALID, ("Its stored file was altered.",))
+            continue
+        if receipt and place >= MOST_RECEIPTS_REPLAYED:
+            yield receipt_id, CitedReceipt(receipt, None)
+        else:
+            checked = receipts.verify(view.desk, receipt_id, data)
+            yield receipt_id, CitedReceipt(receipt, checked.status, checked.issues)
+
+
+def _trials(view: DeskView) -> Iterator[ShownTrial]:
+    for trial_id, file in reversed(trial_files(view.desk, view.journal).items()):
+        try:
+            if file.trial.start_date <= (view.as_of or date.max):
+                report = build_report(file, view.as_of)
+                stored = any(one.body.report_id == report.report_id for one in file.replays)
+                yield ShownTrial(trial_id, report.document, report.report_id if stored else None)
+        except ClawockError as error:
+            yield ShownTrial(trial_id, None, problem=str(error))
+
+
+def _health(view: DeskView) -> Health:
+    data, now = view.data, min(view.now, end_of_day(view.as_of)) if view.as_of else view.now
+    observed = results.last_sessions(view)
+    return Health(
+        freshness={market: Freshness.of(data.calendars[market], last, now) for market, last in observed.items()},
+        tickers=[ticker_health(data, ticker, now) for ticker in sorted(data.prices)],
+        has_book=bool(view.real_book.statements),
+        journal_torn=view.desk.workspace.journal.is_torn(),
+    )
