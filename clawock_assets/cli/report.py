@@ -8,8 +8,7 @@ import typer
 
 from clawock_assets.cli.context import AsOf, Json, Workspace, day_option, example, open_desk
 from clawock_assets.cli.output import label_data, print_json, say, say_wrapped
-from clawock_assets.report.headline import headline
-from clawock_assets.services.report import WrittenReport, write_report
+from clawock_assets.services.report import write_report
 from clawock_assets.services.view import DeskView
 
 app = typer.Typer()
@@ -21,7 +20,9 @@ def report(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="By default data/report.html.")
     ] = None,
-    plan_date: Annotated[date | None, day_option("--date", "The day whose plans it shows. By default the latest.")] = None,
+    plan_date: Annotated[
+        date | None, day_option("--date", "The day whose plans it shows. By default the latest.")
+    ] = None,
     open_it: Annotated[bool, typer.Option("--open", help="Then open it in the browser.")] = False,
     as_of: AsOf = None,
     workspace: Workspace = None,
@@ -32,17 +33,10 @@ def report(
     written = write_report(view, output, plan_date)
     if as_json:
         about = {"report": str(written.path), "sha256": written.sha256, "bytes": written.size}
-        print_json(about, calls=len(view.results), plan_date=written.content.plan_date, synthetic=view.desk.synthetic)
+        print_json(about, verdict=written.verdict, synthetic=view.desk.synthetic)
     else:
         label_data(view.desk)
-        print_headline(written)
+        say_wrapped(written.verdict)
         say(f"Report: {written.path}")
     if open_it:
         typer.launch(written.path.as_uri())
-
-
-def print_headline(written: WrittenReport) -> None:
-    if verdict := headline(written.content.overall, written.content.methods):
-        say_wrapped(f"{verdict.text} Evidence: {verdict.evidence}.")
-    else:
-        say("No call has been filed, so there is no verdict yet. The report says what to do.")

@@ -32,15 +32,14 @@ _MORE_COUNTS = {
 }
 
 
-def print_scorecard(card: Scorecard, *, brief: bool = False, detail: bool = False) -> None:
-    """`brief` leaves out policy groups, guards and calibration. `detail` adds every distribution and bucket."""
+def print_scorecard(card: Scorecard, *, detail: bool = False) -> None:
+    """`detail` adds every distribution and bucket."""
     groups = list(zip(method_names(card.methods), card.methods, strict=True))
-    policies = [] if brief else [(f"Policy {name}", one) for name, one in card.by_policy.items() if one.counts.proposed]
+    policies = [(f"Policy {name}", one) for name, one in card.by_policy.items() if one.counts.proposed]
     policies = policies if len(policies) > 1 else []
     counted: Named = [*groups, ("All", card.overall), *policies]
     _print_counts("What became of each call", _COUNTS, counted)
-    if not brief:
-        _print_counts("Fills and execution of filed calls", _MORE_COUNTS, counted)
+    _print_counts("Fills and execution of filed calls", _MORE_COUNTS, counted)
     cells: list[tuple[str, Cells]] = [(name, group.by_evidence_and_currency) for name, group in groups]
     cells += [("All", card.by_evidence_and_currency)] * (len(groups) > 1)
     cells += [(name, group.by_evidence_and_currency) for name, group in policies]
@@ -50,9 +49,8 @@ def print_scorecard(card: Scorecard, *, brief: bool = False, detail: bool = Fals
             _print_cell(f"{currency}, {grade}", named, detail)
             if detail:
                 _print_buckets(f"{currency}, {grade}", whole)
-            if not brief:
-                _print_guards(f"{currency}, {grade}", whole)
-                _print_calibration(f"{currency}, {grade}", whole)
+            _print_guards(f"{currency}, {grade}", whole)
+            _print_calibration(f"{currency}, {grade}", whole)
     say()
     for note in _notes(card, bool(policies)):
         say_wrapped(note)

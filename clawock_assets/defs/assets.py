@@ -10,6 +10,7 @@ from clawock_assets.defs.steps import materialize_sessions, materialize_whole, n
 from clawock_assets.services import inbox
 from clawock_assets.services.graph.run import GraphRun
 from clawock_assets.services.providers import Provider
+from clawock_assets.services.report import write_report
 
 Context = dg.AssetExecutionContext
 Run = dg.ResourceParam[GraphRun]
@@ -30,6 +31,7 @@ def build_assets(sessions: dg.PartitionsDefinition) -> list[dg.AssetsDefinition]
         scorecard,
         decision_audit,
         verdict_oracle,
+        report,
     ]
 
 
@@ -115,3 +117,14 @@ def decision_audit(context: Context, run: Run) -> None:
 def verdict_oracle(context: Context, run: Run) -> None:
     """One filed call as a verdict, marked right, neutral or wrong by the return of the next 30 days."""
     materialize_whole(context, run)
+
+
+@dg.asset(group_name=GROUP, deps=["scorecard", "decision_audit", "verdict_oracle", "compute_receipts"])
+def report(context: Context, run: Run) -> None:
+    """The verdict and all that stands behind it, as one HTML file that works offline: data/report.html."""
+    with plain_failures():
+        written = write_report(run.view)
+    about = {"path": dg.MetadataValue.path(written.path), "sha256": written.sha256, "bytes": written.size}
+    context.add_asset_metadata(
+        about | {"verdict": written.verdict} | ({"data": "synthetic"} if run.desk.synthetic else {})
+    )

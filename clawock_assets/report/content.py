@@ -72,7 +72,7 @@ class Content:
     synthetic: bool
     written_at: datetime
     as_of: date | None
-    plan_date: date | None
+    plan_dates: Sequence[date]
     overall: JudgedBooks
     methods: Sequence[JudgedBooks]
     proposals: Sequence[Proposal]

@@ -32,7 +32,7 @@ def render(content: Content) -> bytes:
         report=content,
         names=names,
         headline=headline(content.overall, content.methods),
-        day=plans_of(content.plan_date, content.proposals, calls),
+        days=[plans_of(day, content.proposals, calls) for day in content.plan_dates],
         data={
             "curves": payload.packed(payload.curves(content)),
             "calls": payload.packed(payload.call_columns(content, calls, names)),

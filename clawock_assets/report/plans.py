@@ -49,6 +49,7 @@ class DayPlan:
 
 @dataclass(frozen=True, slots=True)
 class Day:
+    plan_date: date
     plans: tuple[DayPlan, ...]
     n_plans: int
     n_calls: int
@@ -95,12 +96,12 @@ def _findings_by_call(proposal: Proposal) -> dict[str, tuple[Finding, ...]]:
     return found
 
 
-def plans_of(day: date | None, proposals: Sequence[Proposal], calls: Sequence[ReviewedCall]) -> Day:
+def plans_of(day: date, proposals: Sequence[Proposal], calls: Sequence[ReviewedCall]) -> Day:
     by_review: defaultdict[str, list[ReviewedCall]] = defaultdict(list)
     for one in (one for one in calls if one.result.call.plan_date == day):
         by_review[one.result.logged.review_id].append(one)
     # A plan that was reviewed again has handed its calls to the later review.
-    standing = [p for p in proposals if day and p.date == day and (p.review_id in by_review or not p.calls)]
+    standing = [p for p in proposals if p.date == day and (p.review_id in by_review or not p.calls)]
     plans, room = [], MOST_CALLS_IN_A_DAY
     for proposal in standing:
         if room > 0:
@@ -108,4 +109,4 @@ def plans_of(day: date | None, proposals: Sequence[Proposal], calls: Sequence[Re
             whole = tuple(one for one in proposal.findings if one.index is None or not proposal.calls)
             plans.append(DayPlan(proposal, whole, shown))
             room -= max(len(shown), 1)
-    return Day(tuple(plans), len(standing), sum(map(len, by_review.values())))
+    return Day(day, tuple(plans), len(standing), sum(map(len, by_review.values())))

@@ -11,13 +11,13 @@ from pathlib import Path
 
 from clawock_assets.domain.book.account import Cap
 from clawock_assets.domain.book.outcomes import Status
-from clawock_assets.domain.book.shadow import BookStatus, ShadowBook
+from clawock_assets.domain.book.shadow import BookStatus
 from clawock_assets.domain.core.errors import InputError, RefusalError
 from clawock_assets.domain.core.time import Clock
-from clawock_assets.domain.evaluation.holding import HoldingVerdict
 from clawock_assets.domain.market.health import suspects_note
 from clawock_assets.domain.proposals.log import Standing
 from clawock_assets.domain.proposals.records import Author, BookKey
+from clawock_assets.report.content import JudgedBooks
 from clawock_assets.services import holding, results
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.import_actions import import_actions
@@ -49,20 +49,11 @@ class GradeRequest:
 
 
 @dataclass(frozen=True, slots=True)
-class GradedBook:
-    """Of one method and replicate, or with no author of all calls together. Both mappings are by currency."""
-
-    author: Author | None
-    books: dict[str, ShadowBook]
-    verdicts: dict[str, HoldingVerdict]
-
-
-@dataclass(frozen=True, slots=True)
 class Grade:
     view: DeskView
     imported: PlanImport
-    methods: tuple[GradedBook, ...]
-    overall: GradedBook
+    methods: tuple[JudgedBooks, ...]
+    overall: JudgedBooks
     notes: tuple[str, ...]
 
 
@@ -166,10 +157,10 @@ def _common_ends(view: DeskView) -> dict[str, date]:
     return ends
 
 
-def _graded(view: DeskView, author: Author | None, ends: dict[str, date]) -> GradedBook:
+def _graded(view: DeskView, author: Author | None, ends: dict[str, date]) -> JudgedBooks:
     key: BookKey | None = author.book_key if author else None
     books = results.books_through(view, key, ends)
-    return GradedBook(author, books, holding.verdicts(view, key, books))
+    return JudgedBooks(author, books, holding.verdicts(view, key, books))
 
 
 def _suspect_notes(view: DeskView, tickers: Sequence[str], since: date) -> list[str]:
@@ -177,7 +168,7 @@ def _suspect_notes(view: DeskView, tickers: Sequence[str], since: date) -> list[
     return [suspects_note(ticker, days) for ticker, days in suspects.items() if days]
 
 
-def _cautions(view: DeskView, methods: Sequence[GradedBook], ends: dict[str, date]) -> Iterator[str]:
+def _cautions(view: DeskView, methods: Sequence[JudgedBooks], ends: dict[str, date]) -> Iterator[str]:
     data, books = view.data, [book for method in methods for book in method.books.values()]
     for market, end in ends.items():
         names = [ticker for ticker in _tickers(view) if data.instruments[ticker].market == market]

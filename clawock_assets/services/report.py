@@ -12,6 +12,7 @@ from clawock_assets.domain.facts.ledger import Freshness
 from clawock_assets.domain.market.health import ticker_health
 from clawock_assets.domain.proposals.records import Author
 from clawock_assets.report.content import CitedReceipt, Content, Health, JudgedBooks, OracleCell, ShownTrial
+from clawock_assets.report.headline import headline
 from clawock_assets.report.page import render
 from clawock_assets.services import holding, receipts, results, scores
 from clawock_assets.services.trials.archive import trial_files
@@ -30,21 +31,27 @@ class WrittenReport:
     size: int
     content: Content
 
+    @property
+    def verdict(self) -> str:
+        """The page's first sentence, with its evidence grade."""
+        found = headline(self.content.overall, self.content.methods)
+        return f"{found.text} Evidence: {found.evidence}." if found else "No verdict yet: no call has been filed."
+
 
 def write_report(view: DeskView, output: Path | None = None, plan_date: date | None = None) -> WrittenReport:
     if output and (output.is_dir() or output.suffix.lower() not in (".html", ".htm")):
         raise InputError(f"--output {output} is not the name of an HTML file. Give one such as report.html.")
-    day = _plan_date(view, plan_date)
+    days = _plan_dates(view, plan_date)
     methods = [_judged(view, author) for author in results.authors(view).values()]
     overall = methods[0] if len(methods) == 1 else _judged(view, None)
-    return _write(view, gather(view, overall, methods, day), output)
+    return _write(view, gather(view, overall, methods, days), output)
 
 
 def write_judged_report(
     view: DeskView, overall: JudgedBooks, methods: Sequence[JudgedBooks], notes: Sequence[str]
 ) -> WrittenReport:
     """For a caller that has played the books itself, and has cautions of its own to add."""
-    return _write(view, gather(view, overall, methods, _plan_date(view, None), notes), None)
+    return _write(view, gather(view, overall, methods, _plan_dates(view, None), notes), None)
 
 
 def _write(view: DeskView, content: Content, output: Path | None) -> WrittenReport:
@@ -55,7 +62,11 @@ def _write(view: DeskView, content: Content, output: Path | None) -> WrittenRepo
 
 
 def gather(
-    view: DeskView, overall: JudgedBooks, methods: Sequence[JudgedBooks], day: date | None, notes: Sequence[str] = ()
+    view: DeskView,
+    overall: JudgedBooks,
+    methods: Sequence[JudgedBooks],
+    days: Sequence[date],
+    notes: Sequence[str] = (),
 ) -> Content:
     desk = view.desk
     return Content(
@@ -64,7 +75,7 @@ def gather(
         synthetic=desk.synthetic,
         written_at=view.now,
         as_of=view.as_of,
-        plan_date=day,
+        plan_dates=days,
         overall=overall,
         methods=methods,
         proposals=view.log.proposals,
@@ -81,12 +92,15 @@ def gather(
     )
 
 
-def _plan_date(view: DeskView, wanted: date | None) -> date | None:
+def _plan_dates(view: DeskView, wanted: date | None) -> list[date]:
+    """The latest and, if nothing was called on it, the latest on which something was."""
     dated = {proposal.date for proposal in view.log.proposals if proposal.date}
     if wanted and wanted not in dated:
         nearest = min(sorted(dated), key=lambda day: abs(day - wanted), default=None)
-        raise RefusalError(f"No plan is dated {wanted}. " + (f"The nearest is of {nearest}." if nearest else "Leave out --date."))
-    return wanted or max(dated, default=None)
+        fix = f"The nearest is of {nearest}." if nearest else "Leave out --date."
+        raise RefusalError(f"No plan is dated {wanted}. {fix}")
+    latest = (max(days, default=None) for days in (dated, {result.call.plan_date for result in view.results}))
+    return [wanted] if wanted else list(dict.fromkeys(filter(None, latest)))
 
 
 def _judged(view: DeskView, author: Author | None) -> JudgedBooks:

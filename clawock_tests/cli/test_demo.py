@@ -36,6 +36,7 @@ def test_it_is_labelled_synthetic_and_ends_with_a_scorecard_and_next_steps(demo)
     root, out = demo
     assert out.startswith("SYNTHETIC")
     assert out.index("Scorecard in HKD") < out.index("Scorecard in USD") < out.index("Next:")
+    assert f"Report: {root / 'data' / 'report.html'}" in out and len(out.splitlines()) <= 55
     status = clawock("-w", root, "status", "--json").json
     assert (status["demo"], status["synthetic"], status["out_of_date"]) == (True, True, [])
 
@@ -70,7 +71,7 @@ def test_running_it_again_adds_nothing_and_its_next_steps_work(demo):
     assert (root / "data" / "journal.jsonl").read_bytes() == journal
 
     steps = [shlex.split(line, comments=True)[1:] for line in out.partition("Next:\n")[2].splitlines()]
-    steps = [step for step in steps if step and step[-1] != "up"]
+    steps = [step for step in steps if step and step[-1] not in ("up", "--open")]
     # `review` says what `propose` would, and leaves the demo as the other tests expect it.
     assert {clawock(*("review" if word == "propose" else word for word in step)).code for step in steps} == {0}
 

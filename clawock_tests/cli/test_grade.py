@@ -24,10 +24,10 @@ def write(path, content):
 def test_the_sample_is_graded_labelled_and_reported(bench, made):
     ran = bench.cli("grade", SAMPLE / "logs", "--bars", SAMPLE / "prices")
     [workspace] = made.iterdir()
-    report = (workspace / "report.txt").read_text()
+    report = (workspace / "data" / "report.html").read_text(encoding="utf-8")
     assert (ran.code, str(workspace) in ran.out, bench.calls()) == (0, True, [])
-    for text in (ran.out, report):
-        assert text.startswith("SYNTHETIC") and "50 entries: 49 filed, 1 failed" in text and "Cannot tell" in text
+    assert ran.out.startswith("SYNTHETIC") and "50 entries: 49 filed, 1 failed" in ran.out and "Cannot tell" in ran.out
+    assert all(words in report for words in ("Synthetic data.", "49 of 50 calls filed", "<h1>Cannot tell"))
 
 
 def test_a_results_folder_with_its_reports_memory_and_a_table_of_splits(bench, tmp_path):
@@ -43,7 +43,7 @@ def test_a_results_folder_with_its_reports_memory_and_a_table_of_splits(bench, t
     assert (graded["calls"]["total"], graded["calls"]["failed"], len(graded["skipped"])) == (3, 1, 1)
     # 1,000 shares sold at 100 miss a fall of 10. Commission 10, half the spread 20, SEC 2.06, TAF 0.195.
     assert graded["books"]["USD"]["net_benefit"] == 10_000 - 32.26
-    assert Path(graded["report"]).parent == Path(graded["workspace"]) == tmp_path / "kept"
+    assert Path(graded["report"]).parents[1] == Path(graded["workspace"]) == tmp_path / "kept"
 
 
 def test_a_portfolio_and_price_files_that_end_on_different_days(bench):

@@ -41,15 +41,15 @@ function listedCells(calls, row) {
   opener.dataset.call = call.decision_id;
   // A fill that its stop cancelled is shown only in the opened call, so that it is not taken for a result.
   const filled = call.fill_session && !call.stopped;
-  const blank = () => unknown(call.status === "not_triggered" ? "no fill" : "unknown");
+  const blank = (reason) => unknown(call.status === "not_triggered" ? "no fill" : reason === "pending" ? reason : "unknown");
   return [
     opener,
     make("time", call.plan_date),
     [call.method, make("small", call.evidence)],
     [chip(call.standing), call.objections.length > 0 && make("small", "departs from policy")],
     resultOf(call),
-    filled ? (call.fill_reason ? price(call.fill_price) : unknown("no trade")) : blank(),
-    ...marksOf(calls, call).map((mark) => (filled && mark.benefit !== null ? percent(mark.benefit) : blank())),
+    filled ? (call.fill_reason ? price(call.fill_price) : unknown("no trade")) : blank(call.reason),
+    ...marksOf(calls, call).map((mark) => (filled && mark.benefit !== null ? percent(mark.benefit) : blank(mark.reason ?? call.reason))),
   ];
 }
 

@@ -90,7 +90,8 @@ const reliabilityFigure = (points) => (colours) => {
         y: points.map(([, observed]) => observed),
         text: points.map(([, , n]) => `n = ${count(n)}`),
         mode: "markers+text",
-        textposition: "top center",
+        // Neighbours are labelled on opposite sides, the lower one below.
+        textposition: points.map(([, y], at) => (y < (points[at % 2 ? at - 1 : at + 1]?.[1] ?? 0) ? "bottom center" : "top center")),
         cliponaxis: false,
         marker: { color: colours.accent, opacity: 1, size: points.map(([, , n]) => 7 + 11 * Math.sqrt(n / most)) },
         hovertemplate: "Stated %{x:.0%}, came true %{y:.0%}, %{text}<extra></extra>",
