@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 from typing import Any
 
 from clawock_assets.domain.book.shadow import ShadowBook
@@ -66,11 +66,11 @@ class Health:
 
 @dataclass(frozen=True, slots=True)
 class Content:
-    workspace: str
-    """The folder's name alone: a report gets passed around, and its author's paths need not."""
+    """It holds no path and no time of writing, so the same desk gives the same bytes until a session closes."""
+
     demo: bool
     synthetic: bool
-    written_at: datetime
+    journal_head: str
     as_of: date | None
     plan_dates: Sequence[date]
     overall: JudgedBooks

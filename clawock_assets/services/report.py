@@ -70,10 +70,9 @@ def gather(
 ) -> Content:
     desk = view.desk
     return Content(
-        workspace=desk.workspace.root.name,
         demo=desk.workspace.demo() is not None,
         synthetic=desk.synthetic,
-        written_at=view.now,
+        journal_head=view.journal.head,
         as_of=view.as_of,
         plan_dates=days,
         overall=overall,
