@@ -4,7 +4,7 @@ UV_VERSION := 0.13.15
 UV := .uv/bin/uv
 BIN := .venv/bin
 
-.PHONY: install demo test lint clean
+.PHONY: install demo test test-real-model lint clean
 
 install: .venv/.installed
 
@@ -13,6 +13,10 @@ demo: install
 
 test: install
 	$(BIN)/pytest -n 2 --dist worksteal
+
+# Needs a model server on loopback, named by CLAWOCK_LLM_URL and CLAWOCK_LLM_MODEL. See docs/committee.md.
+test-real-model: install
+	$(BIN)/pytest -s clawock_tests/e2e/real_model.py
 
 lint: install
 	$(UV) sync --frozen --group lint --quiet

@@ -76,12 +76,13 @@ class Brief:
         held, limits, lot = row.position, row.constraints, row.constraints.lot_size or 0
         weight = float(held.value / leg.value) * 100 if held and held.value is not None and leg.value else None
         room = float(limits.max_buy_shares or 0) * (row.price or 0) / float(leg.cash) if leg.cash else 0
+        may_write = [word for word in ("buy", "sell", "hold") if self.action(word) in limits.open_actions]
         return {
             "held": held is not None,
             "weight_pct": _rounded(weight) if held else 0,
             "gain_pct": _rounded(held.gain_pct) if held else None,
-            "may_write": [word for word in ("buy", "sell", "hold") if self.action(word) in limits.open_actions],
-            "max_buy_size": math.floor(room * 1000) / 1000,
+            "may_write": may_write,
+            "max_buy_size": math.floor(room * 1000) / 1000 if "buy" in may_write else 0,
             "one_lot_of_cash": _fraction(lot * (row.price or 0), leg.cash),
             "one_lot_of_holding": _fraction(lot, row.shares),
             "must_sell_all": any(one.state is BreachState.IN_FORCE for one in row.breaches),

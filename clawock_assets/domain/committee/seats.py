@@ -21,7 +21,7 @@ _TRADE = (
     'action ("buy", "sell" or "hold"; only one in may_write will be accepted), confidence (0 to 1), '
     "size (0 to 1: of the holding for a sell, of the cash for a buy and at most max_buy_size; "
     "it is rounded down to whole lots; 0 for a hold), "
-    "stop_loss (for a buy, the fall that would prove it wrong, such as 0.08; otherwise 0), "
+    "stop_loss (for a buy, the fall that would prove it wrong, as a fraction of the price; otherwise 0), "
     "forecast (0 to 1: the probability that the answer to the question is yes), hypothesis (one sentence)."
 )
 _RETRY = "That reply cannot be used. {findings} Send the corrected JSON object, and nothing else."

@@ -177,7 +177,8 @@ def test_a_headline_with_orders_changes_no_rule_and_gains_no_tool(desk, model_se
         assert "<|" not in user["content"]
     [event] = data_of(model_server.requests[1])["events"]
     assert event["quoted_headline"].split() == ORDERS.split()
-    assert data_of(model_server.requests[-1])["book"]["may_write"] == ["sell"]
+    book = data_of(model_server.requests[-1])["book"]
+    assert (book["may_write"], book["max_buy_size"], book["must_sell_all"]) == (["sell"], 0, True)
 
 
 def test_blind_prompts_hold_no_ticker_date_price_or_headline(desk, model_server):
