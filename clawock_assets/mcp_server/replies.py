@@ -23,7 +23,7 @@ _LISTS = ("decisions", "obligations", "warnings", "findings")
 def reply_text(tool: str, document: Document, *, narrowed: bool) -> str:
     document = plain(document)
     if not _fits(document):
-        if tool == "ledger" and not narrowed:
+        if tool == "ledger" and "tickers" in document and not narrowed:
             document = overview(document)
         elif tool == "context":
             document = _shorter_context(document)

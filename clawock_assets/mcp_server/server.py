@@ -6,7 +6,7 @@ from typing import Any
 
 from anyio import CapacityLimiter, to_thread
 from mcp.server.mcpserver import Context, MCPServer
-from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 
 from clawock_assets import __version__
@@ -42,14 +42,16 @@ class DeskServer(MCPServer):
         return CallToolResult(content=[TextContent(type="text", text=text)])
 
     def _answer(self, name: str, arguments: Mapping[str, str]) -> str:
-        """The SDK hides the message of any error but ToolError."""
         try:
             reply = call_tool(self._desk.reopened(), name, arguments, self._pin)
-            text = reply_text(name, reply.document, narrowed="tickers" in arguments or "overview" in arguments)
+            text = reply_text(name, reply.document, narrowed="tickers" in arguments)
         except ClawockError as error:
             raise ToolError(str(error)) from None
         except OSError as error:
             raise ToolError(f"The workspace cannot be used: {error.strerror}. Tell the user.") from None
+        except Exception as error:
+            # A crash's own text could quote anything, even what came after the cut. It goes to the log alone.
+            raise UnexpectedToolError(f"{name} failed, and the server's log says why. Tell the user.") from error
         if not reply.ok:
             raise ToolError(text)
         return text

@@ -14,11 +14,12 @@ _DERIVED = ("return_20_pct", "shares", "gain_pct", "events", "breaches", "setups
 
 
 def narrowed(ledger: Document, arguments: Mapping[str, str]) -> Document:
-    if "tickers" in arguments and "overview" in arguments:
+    page = arguments.get("overview", "false")
+    if "tickers" in arguments and page != "false":
         raise InputError("Give tickers for whole rows, or overview for a line each, and not both.")
     if "tickers" in arguments:
         return _some_rows(ledger, arguments["tickers"])
-    return overview(ledger, arguments["overview"]) if "overview" in arguments else ledger
+    return ledger if page == "false" else overview(ledger, "1" if page == "true" else page)
 
 
 def overview(ledger: Document, page: str = "1") -> Document:

@@ -1,9 +1,12 @@
+import asyncio
 import json
 
 import pytest
+from mcp import Client
 
 from clawock_assets.domain.core.errors import InputError, RefusalError
 from clawock_assets.mcp_server.replies import MAX_REPLY_BYTES, reply_text
+from clawock_assets.mcp_server.server import DeskServer
 from clawock_assets.services.ledger_views import narrowed
 from clawock_tests.harness import decision
 from clawock_tests.risky_desk import DAY
@@ -62,3 +65,14 @@ def test_a_long_review_keeps_what_refuses_and_counts_the_rest(shared_risky):
     assert (short["findings_by_code"]["FEAS_NOTHING_TO_SELL"], short["decisions_by_status"]) == (250, {"refused": 250})
     assert {one["channel"] for one in short["findings"]} == {"feasibility"}
     assert len(short["findings"]) + short["left_out"]["findings"] == len(whole["plans"][0]["findings"])
+
+
+def test_the_text_of_a_crash_does_not_reach_the_model(shared_risky, monkeypatch):
+    monkeypatch.setattr("clawock_assets.services.ledgers.hand_out_ledger", lambda *_: {}["a later price"])
+
+    async def ask():
+        async with Client(DeskServer(shared_risky.desk, None)) as client:
+            return await client.call_tool("ledger", {})
+
+    result = asyncio.run(ask())
+    assert result.is_error and result.content[0].text.startswith("ledger failed") and "later" not in str(result)
