@@ -28,11 +28,12 @@ def reliability(
 ) -> None:
     """Show whether decisions and plans' forecasts come true as often as they say."""
     from clawock_assets.services.decide.stats import reliability_of
+    from clawock_assets.services.view import DeskView
 
     if database and not database.exists():
         raise InputError(f"There is no ledger at {database}. Check the path.")
     file, desk = ledger_file(context, workspace, database)
-    table = reliability_of(file, desk, key, as_of)
+    table = reliability_of(file, DeskView(desk, as_of) if desk else None, key, as_of)
     if as_json:
         print_json(table, synthetic=bool(desk and desk.synthetic))
     else:

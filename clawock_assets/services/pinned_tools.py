@@ -13,7 +13,7 @@ from clawock_assets.domain.market.data import MarketData
 from clawock_assets.domain.market.tickers import ticker_id
 from clawock_assets.services import receipts
 from clawock_assets.services.desk import Desk
-from clawock_assets.services.pins import Pin
+from clawock_assets.services.pins import Pin, at_the_cut
 from clawock_assets.services.tools import Arguments, Reply, Tool
 
 
@@ -30,11 +30,6 @@ def run_pinned(desk: Desk, tool: Tool, arguments: Arguments, pin: Pin) -> Reply:
 def open_at(pin: Pin) -> list[str]:
     """A sweep files its runner's plan itself, and shows it no other method's."""
     return [name for name in _PINNED if not pin.ledger_id or name in _OF_A_RUNNER]
-
-
-def at_the_cut(desk: Desk, pin: Pin) -> Desk:
-    """For reading only: what is journalled carries the true time."""
-    return Desk(desk.workspace, lambda: min(pin.at, desk.clock()))
 
 
 def _day(arguments: Arguments, pin: Pin) -> date:
@@ -128,6 +123,12 @@ def _scorecard(desk: Desk, _: Tool, arguments: Arguments, pin: Pin) -> Reply:
     return scorecard(desk, arguments, pin)
 
 
+def _typed(desk: Desk, tool: Tool, arguments: Arguments, pin: Pin) -> Reply:
+    from clawock_assets.services.decide.tools import RUNNERS
+
+    return Reply(RUNNERS[tool.name](desk, arguments, pin))
+
+
 _OF_A_RUNNER = ("observations", "compute", "verify", "ledger")
 _PINNED: dict[str, Callable[[Desk, Tool, Arguments, Pin], Reply]] = {
     "observations": _observations,
@@ -138,4 +139,6 @@ _PINNED: dict[str, Callable[[Desk, Tool, Arguments, Pin], Reply]] = {
     "review": _file_plan,
     "propose": _file_plan,
     "scorecard": _scorecard,
+    "decide": _typed,
+    "decide_stats": _typed,
 }

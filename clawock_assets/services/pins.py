@@ -38,3 +38,8 @@ class Pin:
     def last_day(self) -> date:
         """The latest day of which anything is known."""
         return (self.at - timedelta(microseconds=1)).date()
+
+
+def at_the_cut(desk: Desk, pin: Pin) -> Desk:
+    """For reading only: what is journalled carries the true time."""
+    return Desk(desk.workspace, lambda: min(pin.at, desk.clock()))

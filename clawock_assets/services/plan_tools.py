@@ -3,20 +3,19 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from datetime import timedelta
 from typing import Any
 
 from clawock_assets.domain.core.digests import make_id, plain
 from clawock_assets.domain.core.errors import InputError, RefusalError, quoted
 from clawock_assets.domain.core.time import stamp
 from clawock_assets.domain.evaluation.scorecard import MethodScore, Score
-from clawock_assets.domain.proposals.log import ProposalLog
 from clawock_assets.domain.proposals.parsing import MAX_PLAN_BYTES, FailedPlan
-from clawock_assets.domain.proposals.records import PlanStatus, Proposal
+from clawock_assets.domain.proposals.records import PlanStatus
 from clawock_assets.services import results
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.filing import Filing
-from clawock_assets.services.pinned_tools import at_the_cut, receipt_is_known
+from clawock_assets.services.pinned_tools import receipt_is_known
+from clawock_assets.services.pinned_view import scored_by
 from clawock_assets.services.pins import Pin
 from clawock_assets.services.plan_files import Submission, submission
 from clawock_assets.services.propose import review_document
@@ -67,7 +66,7 @@ def _cited_receipts(plan: Submission) -> set[str]:
 
 
 def scorecard(desk: Desk, arguments: Arguments, pin: Pin | None = None) -> Reply:
-    view = _scored_by(desk, pin) if pin else DeskView(desk)
+    view = scored_by(desk, pin) if pin else DeskView(desk)
     version = results.method_matching(view, arguments["method"]) if "method" in arguments else None
     card = results.score(view)
     methods = [method for method in card.methods if version in (None, method.method_version)]
@@ -77,18 +76,6 @@ def scorecard(desk: Desk, arguments: Arguments, pin: Pin | None = None) -> Reply
     shown = [_summary(method, detailed=version is not None) for method in pages[int(page) - 1]]
     note = f"Payoffs are percentages an episode, after costs. {results.COST_NOTE} Name a method for its detail."
     return Reply({"methods": shown, "page": int(page), "pages": len(pages), "note": note})
-
-
-def _scored_by(desk: Desk, pin: Pin) -> DeskView:
-    view = DeskView(at_the_cut(desk, pin), min(pin.last_day, pin.day - timedelta(days=1)))
-    view.log = ProposalLog(proposal for proposal in view.log.proposals if _was_decided(proposal, pin))
-    return view
-
-
-def _was_decided(proposal: Proposal, pin: Pin) -> bool:
-    if proposal.calls:
-        return all(call.decided_at <= pin.at for call in proposal.calls)
-    return proposal.backdated or proposal.filed_at <= pin.at
 
 
 def _summary(method: MethodScore, *, detailed: bool) -> dict[str, Any]:

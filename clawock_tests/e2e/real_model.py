@@ -9,6 +9,7 @@ import os
 from pathlib import Path
 
 import pytest
+
 from clawock_assets.decide import Ladder, Limits, LogprobBackend, Question
 
 URL, MODEL = os.environ.get("CLAWOCK_LLM_URL"), os.environ.get("CLAWOCK_LLM_MODEL")

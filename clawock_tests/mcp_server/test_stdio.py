@@ -92,6 +92,11 @@ def test_an_agent_goes_from_the_ledger_through_a_refusal_to_a_filed_plan(risky):
         [method] = (await agent.gets("scorecard"))["methods"]
         assert (method["method"], method["counts"]["filed"], method["counts"]["refused"]) == ("Mine", 4, 2)
 
+        await agent.gets("decide_teach", key="runner", state="lang:py", value="pytest", correct=True)
+        routed = await agent.gets("decide", key="runner", state="lang:py", options=["tox", "pytest"])
+        assert routed["value"] == "pytest"
+        assert (await agent.gets("decide_outcome", decision_id=routed["decision_id"], correct=False))["changed"]
+
         assert "holds no JSON object" in await agent.is_refused("review", plan=str(secret))
         assert "has no argument 'backdated'" in await agent.is_refused("propose", plan=text, backdated=True)
         assert "There is no tool 'risk'" in await agent.is_refused("risk", override="hard_stop:LOSER")
@@ -112,12 +117,14 @@ def test_as_of_shows_nothing_later_and_files_for_that_date_only(bench):
 
     async def story(agent):
         assert "2024-01-10" in agent.client.instructions
+        assert "decide_teach" not in [tool.name for tool in (await agent.client.list_tools()).tools]
         seen = [
             await agent.gets("ledger"),
             await agent.gets("context"),
             await agent.gets("observations", ticker="NVDA"),
             await agent.gets("compute", expression='last(close("NVDA"))'),
             await agent.gets("scorecard"),
+            await agent.gets("decide_stats"),
             await agent.is_refused("ledger", ledger_id=later_ledger),
             await agent.is_refused("verify", receipt_id=later_receipt),
             await agent.is_refused("observations", ticker="NVDA", as_of="2024-01-11"),

@@ -19,7 +19,8 @@ def desk_with_past(root):
     bench.bars("NVDA", "2024-01-02", PAST)
     bench.portfolio("2024-01-02", "NVDA,10,90,", "CASH:USD,50000,,")
     bench.propose("2024-01-08", decision("NVDA", "trim", 1), method="Early")
-    return bench
+    bench.at("2024-01-09T12:00Z").tool("decide_teach", key="route", state="early", value="a")
+    return bench.at("2026-04-30T23:00Z")
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +32,10 @@ def desks(tmp_path_factory):
     news = "ticker,published_at,title\nNVDA,2024-01-10T00:30:00Z,NVDA wins a contract"
     knowing.ok("import", "events", knowing.file("news.csv", news))
     knowing.propose("2024-01-11", buy("NVDA", 1))
-    knowing.propose("2024-01-09", buy("NVDA", 1), method="Hindsight", created_at="2024-01-11T00:00:00Z")
+    sure = {"metric": "close_above", "level": 105, "horizon_sessions": 1, "probability": 1}
+    knowing.propose("2024-01-09", buy("NVDA", 1, forecast=sure), method="Hindsight", created_at="2024-01-11T00:00:00Z")
+    knowing.tool("decide_teach", key="route", state="late", value="b")
+    assert knowing.tool("decide", key="route", state="late", options="a,b").json["value"] == "b"
     knowing.ok("mark-followed", knowing.calls()[0]["decision_id"])
     later = {
         "event_id": knowing.ledger("2024-01-11")["tickers"]["NVDA"]["events"][0]["event_id"],
@@ -83,10 +87,12 @@ def test_no_tool_tells_a_desk_with_a_future_from_one_without(desks):
             )
         ),
         *(("scorecard", named) for named in ({}, {"method": "Early"}, {"method": "Hindsight"})),
+        *(("decide", {"key": "route", "state": state, "options": "a,b"}) for state in ("early", "late")),
+        ("decide_stats", {}),
         ("context", {}),
         ("context", {"as_of": "2024-01-11"}),
     ]
-    shut = {"decide", "decide_outcome", "decide_teach", "decide_stats"}
+    shut = {"decide_outcome", "decide_teach"}
     assert {name for name, _ in asked} == {tool.name for tool in TOOLS} - shut
     for name, arguments in asked:
         assert pinned(knowing, name, **arguments) == pinned(blind, name, **arguments), (name, arguments)
@@ -100,6 +106,13 @@ def test_the_past_is_still_there(desks):
     assert pinned(knowing, "verify", receipt_id=receipt["receipt_id"])["status"] == "ok"
     ledger = pinned(knowing, "ledger")
     assert pinned(knowing, "ledger", ledger_id=ledger["ledger_id"])["tickers"]["NVDA"]["price"] == 105
+
+
+def test_decide_answers_from_earlier_outcomes_and_neither_records_nor_asks_a_door(desks, model_server, monkeypatch):
+    monkeypatch.setenv("CLAWOCK_DOOR_URL", model_server.url)
+    early, late = (pinned(desks[1], "decide", key="route", state=state, options="a,b") for state in ("early", "late"))
+    assert (early["value"], early["decision_id"], late["decided"], model_server.requests) == ("a", None, False, [])
+    assert "cannot be used" in pinned(desks[1], "decide_teach", key="route", state="late", value="a")
 
 
 def test_the_variable_pins_the_tool_command_and_shuts_the_others(desks, monkeypatch):

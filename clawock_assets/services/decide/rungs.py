@@ -29,6 +29,7 @@ class Rungs:
     model: str | None = None
     model_backend: str | None = None
     timeout_seconds: float = 60
+    doors: bool = True
 
     def ladder(self, key: str, question: Question, outcomes: Sequence[Entry]) -> Ladder:
         backends: list[Backend | None] = [
@@ -41,7 +42,7 @@ class Rungs:
 
     def door(self, fork: str) -> DoorBackend | None:
         url = self.door_url or os.environ.get(DOOR_VARIABLE)
-        return DoorBackend(url, fork, limits=Limits(self.timeout_seconds)) if url else None
+        return DoorBackend(url, fork, limits=Limits(self.timeout_seconds)) if url and self.doors else None
 
     def model_rung(self) -> Backend | None:
         way = self.model_backend or os.environ.get(BACKEND_VARIABLE) or "logprob"

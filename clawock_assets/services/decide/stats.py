@@ -9,20 +9,19 @@ from clawock_assets.domain.decide.records import ReliabilityTable, Statement, re
 from clawock_assets.domain.evaluation.forecasts import ForecastStatus, resolve_forecasts
 from clawock_assets.domain.proposals.log import Standing
 from clawock_assets.services.decide.asking import LedgerFile
-from clawock_assets.services.desk import Desk
 from clawock_assets.services.view import DeskView
 
 FORECAST_KEY = "forecast"
 
 
 def reliability_of(
-    file: LedgerFile, desk: Desk | None, key: str | None = None, as_of: date | None = None
+    file: LedgerFile, view: DeskView | None, key: str | None = None, as_of: date | None = None
 ) -> ReliabilityTable:
     cut = min(file.clock(), end_of_day(as_of or date.max))
     with replace(file, clock=lambda: cut).open() as ledger:
         statements = ledger.statements(key)
-    if desk and key in (None, FORECAST_KEY):
-        statements += _forecasts(DeskView(desk, as_of))
+    if view and key in (None, FORECAST_KEY):
+        statements += _forecasts(view)
     return reliability_table(statements)
 
 

@@ -1,7 +1,7 @@
 """The four `decide` tools. Servers come from the environment alone: a model's arguments never name one."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from clawock_assets.domain.core.digests import plain
@@ -13,13 +13,16 @@ from clawock_assets.services.decide import asking
 from clawock_assets.services.decide.asking import LedgerFile
 from clawock_assets.services.decide.rungs import Rungs
 from clawock_assets.services.desk import Desk
+from clawock_assets.services.pins import Pin, at_the_cut
 
 
-def decide(desk: Desk, arguments: Mapping[str, str]) -> dict[str, Any]:
+def decide(desk: Desk, arguments: Mapping[str, str], pin: Pin | None = None) -> dict[str, Any]:
+    """In a backtest it asks no door, which may have learned later outcomes, and leaves nothing in the live record."""
     key, options = checked_name(arguments["key"], "a key"), _options(arguments.get("options", ""))
     least = parse_confidence(arguments.get("min_confidence", "0"))
     question = question_of(arguments.get("kind", "choice"), options, least, arguments.get("question", ""))
-    decisions = asking.ask(LedgerFile.of(desk), Rungs(), arguments["state"], {key: question}, record=True)
+    file, rungs = LedgerFile.of(at_the_cut(desk, pin) if pin else desk), Rungs(doors=not pin)
+    decisions = asking.ask(file, rungs, arguments["state"], {key: question}, record=not pin)
     return asking.decision_document(decisions[key])
 
 
@@ -33,11 +36,14 @@ def decide_teach(desk: Desk, arguments: Mapping[str, str]) -> dict[str, Any]:
     return dict(plain(asking.teach(LedgerFile.of(desk), *lesson)))
 
 
-def decide_stats(desk: Desk, arguments: Mapping[str, str]) -> dict[str, Any]:
+def decide_stats(desk: Desk, arguments: Mapping[str, str], pin: Pin | None = None) -> dict[str, Any]:
     from clawock_assets.services.decide.stats import reliability_of  # It loads the whole desk's code.
+    from clawock_assets.services.pinned_view import scored_by
+    from clawock_assets.services.view import DeskView
 
     as_of = parse_day(arguments["as_of"], "as_of") if "as_of" in arguments else None
-    document: dict[str, Any] = plain(reliability_of(LedgerFile.of(desk), desk, arguments.get("key"), as_of))
+    view = scored_by(desk, pin, as_of) if pin else DeskView(desk, as_of)
+    document: dict[str, Any] = plain(reliability_of(LedgerFile.of(view.desk), view, arguments.get("key"), as_of))
     for row in document["backends"].values():
         del row["buckets"]  # A model pays for every line.
     return document
@@ -53,4 +59,6 @@ def _options(text: str) -> list[str]:
     return [str(option) if type(option) is int else option for option in listed]
 
 
-RUNNERS = {runner.__name__: runner for runner in (decide, decide_outcome, decide_teach, decide_stats)}
+RUNNERS: dict[str, Callable[..., dict[str, Any]]] = {
+    runner.__name__: runner for runner in (decide, decide_outcome, decide_teach, decide_stats)
+}
