@@ -38,6 +38,10 @@ def _share(value: Any) -> Any:
     return value
 
 
+def _without_percent_sign(value: Any) -> Any:
+    return value.strip().removesuffix("%").rstrip() if isinstance(value, str) else value
+
+
 def _text(value: Any) -> Any:
     return str(value) if type(value) is int else value
 
@@ -89,6 +93,11 @@ class Condition(Part):
     price: Number | None = None
     valid_for_sessions: Annotated[Count, Field(le=MAX_VALID_SESSIONS)] = 1
 
+    @model_validator(mode="before")
+    @classmethod
+    def _type_alone(cls, given: Any) -> Any:
+        return {"type": given} if isinstance(given, str) else given
+
     @model_validator(mode="after")
     def _price_has_a_direction(self) -> Self:
         if self.price is not None and "type" not in self.model_fields_set:
@@ -104,7 +113,9 @@ class Size(Part):
     """One of these. All but `shares` are rounded down to whole lots."""
 
     shares: Number | None = None
-    pct: Annotated[Number, Field(ge=0, le=100)] | None = Field(None, description="Of the holding; of cash for a buy.")
+    pct: Annotated[Number, Field(ge=0, le=100), BeforeValidator(_without_percent_sign)] | None = Field(
+        None, description="Of the holding; of cash for a buy."
+    )
     amount: Number | None = Field(None, description="In the instrument's currency.")
     target_weight: Share | None = Field(None, description="Of the book in the instrument's currency.")
 

@@ -126,3 +126,9 @@ def test_any_text_gives_a_plan_or_a_reason(fields, noise):
     parsed = parse_plan(noise + plan(**fields))
 
     assert isinstance(parsed, ParsedPlan) or parsed.findings
+
+
+def test_a_size_may_carry_its_percent_sign_and_a_condition_may_be_its_type_alone():
+    written = '{"ticker": "NVDA", "action": "trim", "size": {"pct": "50%"}, "condition": "always"}'
+    [read] = parse_plan(f'{{"date": "2024-06-05", "decisions": [{written}]}}').plan.decisions
+    assert (read.size.pct, read.condition.type) == (50, "always")
