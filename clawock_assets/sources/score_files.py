@@ -1,5 +1,7 @@
 """Tables of long scores, and of the monitor reads that chose a prompt or a parameter."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from datetime import datetime
 
@@ -62,11 +64,17 @@ def read_scores(file: SourceFile, options: ReadOptions = DEFAULT_OPTIONS) -> dic
 
 def _labels(table: Table, field: str) -> list[str]:
     # An arm may well be called "none", so only an empty cell is a missing label.
-    texts = {cell: " ".join(text_of(cell).split()) for cell in set(table.columns[field])}
+    texts = {cell: _label(text_of(cell)) for cell in set(table.columns[field])}
     labels = [texts[cell] for cell in table.columns[field]]
     if "" in texts.values():
         raise table.error(labels.index(""), missing(field).detail)
     return labels
+
+
+def _label(text: str) -> str:
+    """One spelling of a name, and of a whole number that a data frame has written as 3.0."""
+    label = " ".join(unicodedata.normalize("NFKC", text).split())
+    return label.removesuffix(".0") if re.fullmatch(r"\d+\.0", label) else label
 
 
 def _values(table: Table) -> list[float]:

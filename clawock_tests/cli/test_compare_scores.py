@@ -113,6 +113,7 @@ def test_the_record_does_not_depend_on_the_files_order_or_form(scores):
     first = scores(lines, "--margin", "p=0.1").json
     random.Random(1).shuffle(lines)
     german = [line.replace(",", ";").replace(".", ",") for line in lines]
+    german = [line.replace("b;3;", "ｂ;3.0;") for line in german]
     assert scores(german, "--margin", "p=0.1", header="Arm;Seed;Panel;Unit;Item;Score").json == first
 
 

@@ -1,0 +1,13 @@
+from clawock_assets.services.demo.comparison import compare_methods
+from clawock_assets.services.demo.methods import METHODS
+from clawock_tests.harness import decision
+from clawock_tests.services.compare.desks import FIRST
+
+
+def test_a_demo_that_is_long_enough_has_one_decision_record_however_often_it_is_built(desk):
+    days = desk.sessions("AAA", FIRST, 135)
+    for method in METHODS[:2]:
+        desk.propose(FIRST, decision("AAA", "hold"), method=method.text)
+    for sessions, decisions in ((days[:-1], 0), (days, 1), (days, 1)):
+        assert compare_methods(desk.desk, sessions) == ()
+        assert [one["kind"] for one in desk.ok("compare", "log")["records"]].count("decision") == decisions
