@@ -83,4 +83,4 @@ def _print_assessment(one: Assessment) -> None:
     if one.research_judgment:
         stance = "departs from" if one.research_departs_from_policy else "agrees with"
         _field("Research:", f"{one.research_verdict}, which {stance} the screen. {one.research_judgment.rationale}")
-    say("Recorded. A screen never authorises exposure.")
+    say(f"Recorded as {one.screen_id[:16]}. A screen never authorises exposure.")

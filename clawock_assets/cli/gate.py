@@ -57,7 +57,7 @@ def gate(
         raise InputError(f"{path} holds {len(plans)} plans. Gate one at a time.")
     run = gate_plan(desk, plans[0], parse_quotes(quote or ()), at=at, confirmed={ticker_id(t) for t in confirm or ()})
     if as_json:
-        print_json(run, synthetic=desk.synthetic)
+        print_json(run, gate_run_id=run.gate_run_id, synthetic=desk.synthetic)
     else:
         label_data(desk)
         _print_run(run)
@@ -78,6 +78,7 @@ def _print_run(run: GateRun) -> None:
         print_table("Orders", ("Side", "Ticker", ">Shares", ">Quote", "Why"), orders)
     for stop in run.held_back:
         say_wrapped(f"The forced sale of {stop.ticker} is held back. {stop.reason}")
+    say(f"Recorded as {run.gate_run_id[:16]}.")
     if run.rehearsal:
         say("This was a rehearsal, and authorises nothing.")
     else:

@@ -21,7 +21,7 @@ from clawock_assets.services.desk import PIN_VARIABLE
 _COMMANDS_IN = {
     "demo": ("demo",),
     "grade": ("grade",),
-    "workspace": ("init", "status", "repair"),
+    "workspace": ("init", "status"),
     "graph": ("run", "up"),
     "imports": ("import",),
     "fetch": ("fetch",),
@@ -41,6 +41,7 @@ _COMMANDS_IN = {
     "prose": ("check-prose",),
     "entry_gate": ("entry-gate",),
     "decide": ("decide",),
+    "evidence": ("trace", "verify", "repair", "compact"),
     "committee": ("committee",),
     "mcp": ("mcp",),
 }

@@ -22,15 +22,14 @@ def say(text: str = "") -> None:
     print(harmless(text))
 
 
-def say_wrapped(text: str, lead: str = "") -> None:
+def say_wrapped(text: str, lead: str = "", indent: str | None = None) -> None:
     """Breaks between words, with each line after the first indented past the lead."""
-    indent = " " * len(lead)
     print(
         textwrap.fill(
             harmless(text),
             _width(),
             initial_indent=lead,
-            subsequent_indent=indent,
+            subsequent_indent=" " * len(lead) if indent is None else indent,
             break_long_words=False,
             break_on_hyphens=False,
         )

@@ -1,4 +1,4 @@
-"""init, status and repair."""
+"""init and status."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +9,6 @@ import typer
 from clawock_assets.cli.context import Json, Workspace, example, open_desk
 from clawock_assets.cli.entry_gate import agenda_lines
 from clawock_assets.cli.output import label_data, print_json, print_table, say, say_wrapped
-from clawock_assets.services import repair as repairs
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.status import DeskStatus, desk_status
 
@@ -72,12 +71,3 @@ def _summary(state: DeskStatus) -> Iterator[tuple[str, str]]:
     if days := state.out_of_date:
         span = f"{len(days)} sessions from {days[0]}" if len(days) > 1 else str(days[0])
         yield "Out of date", f"{span}: {', '.join(state.out_of_date_assets)}"
-
-
-@app.command(epilog=example("clawock repair"))
-def repair(context: typer.Context, workspace: Workspace = None, as_json: Json = False) -> None:
-    """Mend what a crash left unfinished. Nothing is deleted."""
-    done = repairs.repair(open_desk(context, workspace))
-    if as_json:
-        return print_json({"repairs": done})
-    return say(" ".join(done) or "Nothing needed repair.")

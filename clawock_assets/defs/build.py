@@ -15,6 +15,7 @@ from clawock_assets.defs.partitions import session_partitions
 from clawock_assets.defs.schedules import build_schedules
 from clawock_assets.defs.sensors import build_sensors
 from clawock_assets.defs.trials import build_trial_sensor, replay_trial_job, trial_reports
+from clawock_assets.defs.upkeep import UPKEEP_JOBS, weekly_compaction
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.graph.instance import working_on
 from clawock_assets.services.graph.run import GraphRun
@@ -35,8 +36,8 @@ def build_definitions(desk: Desk, first_to_run: date = date.max) -> dg.Definitio
     graph = dg.Definitions(
         assets=[*assets, trial_reports, *compare.ASSETS.values()],
         asset_checks=CHECKS,
-        jobs=[*JOBS, replay_trial_job, *compare.JOBS.values()],
-        schedules=build_schedules(desk, sessions.first),
+        jobs=[*JOBS, replay_trial_job, *compare.JOBS.values(), *UPKEEP_JOBS],
+        schedules=[*build_schedules(desk, sessions.first), weekly_compaction],
         sensors=[*build_sensors(desk), build_trial_sensor(desk), compare.comparison_sensor(desk)],
         resources={"run": run},
         # A process a step would load every table again, at ten times the cost.

@@ -30,6 +30,7 @@ def assess_file(desk: Desk, path: Path, encoding: str | None = None) -> Assessme
 
 def assessment_document(desk: Desk, assessment: Assessment) -> dict[str, Any]:
     return {
+        "screen_id": assessment.screen_id,
         **plain(assessment),
         "research_verdict": assessment.research_verdict,
         "research_departs_from_policy": assessment.research_departs_from_policy,

@@ -51,6 +51,7 @@ def review_document(review: Review) -> dict[str, Any]:
             "date": proposal.date,
             "status": proposal.status,
             "source": proposal.source,
+            "plan_id": proposal.plan_id,
             "review_id": proposal.review_id,
             "ledger_id": proposal.ledger_id,
             "book": proposal.book,

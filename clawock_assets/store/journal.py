@@ -61,6 +61,10 @@ class JournalPages:
     def head(self) -> str:
         return self.lines[-1].hash if self.lines else _GENESIS
 
+    def entry_of(self, head: str) -> int | None:
+        """The number of the entry that was last when the journal had this head."""
+        return 0 if head == _GENESIS else next((line.seq for line in self.lines if line.hash == head), None)
+
     def of(self, kind: Kind[Body]) -> list[Entry[Body]]:
         body: type = kind.body
         parse = _entry_parser(body).validate_json
@@ -106,22 +110,34 @@ class Journal:
 
     def last(self, kind: Kind[Body]) -> Entry[Body] | None:
         """The last entry, if it is of this kind."""
-        if not self.path.exists():
-            return None
-        with self.path.open("rb") as file:
-            size = file.seek(0, os.SEEK_END)
-            lines = (self._parse(_last_line(file, size), "its last line"),) if size else ()
+        lines = (self._parse(tail, "its last line"),) if (tail := self._tail()) else ()
         return next(iter(JournalPages(lines).of(kind)), None)
+
+    def length(self) -> int | None:
+        """From its last line alone. None if that cannot be read."""
+        tail = self._tail()
+        match = _LINE.match(tail)
+        return int(match[4]) if match else None if tail else 0
 
     def read(self) -> JournalPages:
         return JournalPages(tuple(self._chain()))
 
     def is_torn(self) -> bool:
-        if not self.path.exists():
+        return self._tail()[-1:] not in (b"", b"\n")
+
+    def has_spoilt_ending(self) -> bool:
+        """The last entry is whole, and another byte stands where its line should end. No crash does that."""
+        try:
+            return self.is_torn() and bool(self._parse(self._tail()[:-1] + b"\n", "its last line"))
+        except DamageError:
             return False
-        with self.path.open("rb") as file:
-            size = file.seek(0, os.SEEK_END)
-            return size > 0 and not _last_line(file, size).endswith(b"\n")
+
+    def mend_ending(self) -> None:
+        with self._lock, self.path.open("rb+") as file:
+            file.seek(-1, os.SEEK_END)
+            file.write(b"\n")
+            file.flush()
+            os.fsync(file.fileno())
 
     def set_aside_torn_line(self) -> Path | None:
         """Moves an unfinished last line to a file of its own. It was never acknowledged to anyone."""
@@ -140,6 +156,13 @@ class Journal:
     def drop_torn_line(self) -> None:
         if aside := self.set_aside_torn_line():
             aside.unlink()
+
+    def _tail(self) -> bytes:
+        try:
+            with self.path.open("rb") as file:
+                return _last_line(file, file.seek(0, os.SEEK_END))
+        except FileNotFoundError:
+            return b""
 
     def _chain(self) -> Iterator[_Line]:
         if not self.path.exists():

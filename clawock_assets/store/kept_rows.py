@@ -12,7 +12,7 @@ from typing import Any
 from arro3.core import Table
 
 from clawock_assets.domain.core.errors import DamageError
-from clawock_assets.store.journal import Entry, Journal, Kind
+from clawock_assets.store.journal import Entry, Journal, JournalPages, Kind
 from clawock_assets.store.objects import ObjectStore
 
 
@@ -40,9 +40,9 @@ class KeptRows:
         digest = self.objects.put(f"{table}.parquet", content.getvalue())
         return self.journal.append(ROWS, RowsKept(table, digest, rows.num_rows), at).seq
 
-    def writes(self) -> dict[str, list[Entry[RowsKept]]]:
+    def writes(self, pages: JournalPages | None = None) -> dict[str, list[Entry[RowsKept]]]:
         by_table: dict[str, list[Entry[RowsKept]]] = {}
-        for entry in self.journal.read().of(ROWS):
+        for entry in (pages or self.journal.read()).of(ROWS):
             by_table.setdefault(entry.body.table, []).append(entry)
         return by_table
 

@@ -56,6 +56,14 @@ class RecordTable(Generic[Record]):
         table = query(f"SELECT * FROM rows WHERE {_selection(tickers, through)} ORDER BY entry")
         return table_records(self.record, table), int(column_array(table, "entry", "int64").max(initial=0))
 
+    def read_with_entries(self, tables: Tables) -> list[tuple[Record, int]]:
+        """Every record in the order recorded, with the journal entry that brought it."""
+        query = tables.queries(self.name)
+        if query is None:
+            return []
+        table = query("SELECT * FROM rows ORDER BY entry")
+        return list(zip(table_records(self.record, table), table["entry"].to_pylist(), strict=True))
+
 
 INSTRUMENTS = RecordTable("instruments", Instrument)
 ACTIONS = RecordTable("actions", CorporateAction)

@@ -21,7 +21,8 @@ class TableDamage:
     how: str
 
 
-def table_damage(tables: Tables, name: str, writes: Sequence[Entry[RowsKept]]) -> list[TableDamage]:
+def table_damage(tables: Tables, name: str, writes: Sequence[Entry[RowsKept]] | None) -> list[TableDamage]:
+    """Without the journal's account of the writes, only the files are checked."""
     seals = tables.seals(name)
     if name in tables.interrupted():
         return [TableDamage(name, seals.folder, INTERRUPTED)]
@@ -29,7 +30,7 @@ def table_damage(tables: Tables, name: str, writes: Sequence[Entry[RowsKept]]) -
         return [TableDamage(name, seals.folder, MISSING)]
     if found := seals.damage():
         return [TableDamage(name, path, how) for path, how in found]
-    return [] if _holds(tables, name, writes) else [TableDamage(name, seals.folder, OTHER_ROWS)]
+    return [] if writes is None or _holds(tables, name, writes) else [TableDamage(name, seals.folder, OTHER_ROWS)]
 
 
 def last_entry_sealed(tables: Tables) -> int:

@@ -45,8 +45,8 @@ class Tables:
         return Seals(self.data / "seals" / f"{name}.jsonl", self.root / name)
 
     def names(self) -> list[str]:
-        folders = (path.name for path in self.root.glob("*/"))
-        return sorted({*folders, *(path.stem for path in (self.data / "seals").glob("*.jsonl"))})
+        folders = (path.name for path in self.root.glob("*") if path.is_dir())
+        return sorted({*folders, *self.interrupted(), *(path.stem for path in (self.data / "seals").glob("*.jsonl"))})
 
     def exists(self, name: str) -> bool:
         return self.seals(name).path.exists() and (self.root / name).exists()

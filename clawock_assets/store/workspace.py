@@ -16,6 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 from clawock_assets.domain.core.digests import canonical
 from clawock_assets.domain.core.errors import DamageError, InputError
 from clawock_assets.store.files import write_durably
+from clawock_assets.store.inventory import Inventory
 from clawock_assets.store.journal import Journal
 from clawock_assets.store.kept_rows import KeptRows
 from clawock_assets.store.objects import ObjectStore
@@ -91,7 +92,7 @@ class Workspace:
 
     @cached_property
     def objects(self) -> ObjectStore:
-        return ObjectStore(self.data / "objects")
+        return ObjectStore(self.data / "objects", Inventory(Journal(self.data / "objects.jsonl"), self.journal))
 
     @cached_property
     def journal(self) -> Journal:

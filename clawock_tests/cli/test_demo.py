@@ -2,14 +2,20 @@
 
 import contextlib
 import io
+import re
 import shlex
 from datetime import datetime
 from functools import partial
+from hashlib import sha256
 
 import pytest
 
 from clawock_assets.cli.main import run
 from clawock_assets.services.demo.desk import build_demo
+from clawock_assets.services.desk import Desk
+from clawock_assets.services.trace.find import traceable
+from clawock_assets.services.trace.graph import walk
+from clawock_assets.services.view import DeskView
 from clawock_tests.harness import Ran
 
 NOW = "2026-04-30T06:00Z"
@@ -54,6 +60,24 @@ def test_it_has_a_trial_that_dagster_has_replayed(demo):
     assert (report["report_id"], report["complete"], report["synthetic"]) == (listed["report_id"], True, True)
     assert {book["status"] for arm in report["arms"].values() for book in arm["books"].values()} == {"ok"}
     assert clawock("-w", demo[0], "evaluate-methods", "--json").json["registered_trials"] == 1
+
+
+def test_every_id_in_its_journal_traces_to_imported_files_and_it_verifies(demo):
+    desk = Desk.open(demo[0], lambda: datetime.fromisoformat(NOW))
+    ids = set(
+        re.findall(r"\b(?:cr|led|pln|dec|rev|trial|report)-[0-9a-f]{64}", desk.workspace.journal.path.read_text())
+    )
+    known = traceable(desk)
+    # The careless method cites receipts that were never issued.
+    assert {one.partition("-")[0] for one in ids - known.keys()} <= {"cr"}
+    assert {"cr", "led", "dec", "rev", "report", "evt", "cmp", "arm", "mgn"} <= {one.partition("-")[0] for one in known}
+    imported = {sha256(path.read_bytes()).hexdigest() for path in (demo[0] / "files").rglob("*") if path.is_file()}
+    failed = {one.plan_id for one in DeskView(desk).log.proposals if one.failed}
+    failed |= {one.review_id for one in DeskView(desk).log.proposals if one.failed}
+    for identifier, find in known.items():
+        files = {node.sha256 for node in walk(find()).nodes.values() if node.kind == "file"}
+        assert files if identifier in failed or identifier.startswith("file-") else files & imported, identifier
+    assert clawock("-w", demo[0], "verify").code == 0
 
 
 @pytest.mark.parametrize("command", ["status", "calls", "shadow", "evaluate-methods", "instrument list"])

@@ -5,18 +5,18 @@ import pytest
 
 from clawock_assets.domain.core.errors import DamageError
 from clawock_assets.services.import_bars import import_bars
-from clawock_assets.store.objects import ObjectStore
+from clawock_assets.store.workspace import Workspace
 
 
 def test_an_object_is_kept_once_under_its_hash_whatever_its_name(tmp_path):
-    store, digest = ObjectStore(tmp_path), hashlib.sha256(b"bytes").hexdigest()
+    store, digest = Workspace(tmp_path).objects, hashlib.sha256(b"bytes").hexdigest()
     assert store.put("../up/a.csv", b"bytes") == store.put("b.csv", b"bytes") == digest
-    assert [path.parent for path in tmp_path.rglob("*") if path.is_file()] == [tmp_path / digest[:2] / digest]
+    assert [path.parent for path in store.root.rglob("*") if path.is_file()] == [store.root / digest[:2] / digest]
     assert (store.get(digest), store.get("0" * 64)) == (b"bytes", None)
 
 
 def test_an_altered_object_is_refused_until_the_right_bytes_come_again(tmp_path):
-    store = ObjectStore(tmp_path)
+    store = Workspace(tmp_path).objects
     digest = store.put("a.csv", b"bytes")
     store.path_of(digest).write_bytes(b"bites")
     with pytest.raises(DamageError, match="altered"):

@@ -5,6 +5,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from enum import StrEnum
 
+from clawock_assets.domain.core.digests import make_id
 from clawock_assets.domain.market.portfolio import Side
 from clawock_assets.domain.proposals.vocabulary import Action
 
@@ -111,3 +112,7 @@ class GateRun:
     decisions: tuple[GatedDecision, ...]
     orders: tuple[ClearedOrder, ...]
     held_back: tuple[HeldBack, ...]
+
+    @property
+    def gate_run_id(self) -> str:
+        return make_id("gat", (self.plan_id, self.at, self.quotes, [(d.ledger_id, d.result) for d in self.decisions]))

@@ -25,7 +25,7 @@ from clawock_assets.domain.evaluation.bootstrap.scores import Scores, in_order
 from clawock_assets.services.compare.decisions import Decided
 from clawock_assets.services.compare.log import Stage, keep, key_of, put
 from clawock_assets.services.desk import Desk
-from clawock_assets.services.intake import ReadOptions, read_file
+from clawock_assets.services.intake import ReadOptions, keep_original, read_file
 from clawock_assets.sources.score_files import read_scores
 from clawock_assets.store.workspace import Workspace
 
@@ -84,6 +84,7 @@ def decide_on_file(desk: Desk | None, path: Path, request: ScoresRequest) -> Dec
         for arm in arms.values():
             put(desk, f"{Stage.ARM}-record.json", canonical(arm))
         put(desk, f"{Stage.MARGINS}-record.json", canonical(margins))
+        keep_original(desk, "scores", file, request.reading, record=decided.artifact.sha256)
         keep(desk, Stage.DECISION, key_of("scores", decided.artifact.sha256[:12]), record)
     return decided
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
+from clawock_assets.domain.core.digests import make_id
 from clawock_assets.domain.core.time import stamp
 from clawock_assets.domain.review.entry_gate.policy import ResearchPolicy
 
@@ -90,6 +91,10 @@ class Assessment:
     file: str
     file_sha256: str
     """The object that holds the file exactly as it came."""
+
+    @property
+    def screen_id(self) -> str:
+        return make_id("scr", (self.file_sha256, self.assessed_at, self.verdict))
 
     @property
     def research_verdict(self) -> ScreenVerdict:

@@ -1,0 +1,1 @@
+"""From an id down to the files that it rests on."""
