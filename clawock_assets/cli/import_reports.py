@@ -34,10 +34,10 @@ def report_bars(result: BarImport, as_json: bool) -> None:
         for basis, reason in dict.fromkeys((t.adjustment, t.adjustment_reason) for t in result.tickers):
             say(f"Basis `{basis}`: {reason}")
         print_restatement(result.restatement or Restatement())
-    _warn_about_bars(result)
+    warn_about_bars(result)
 
 
-def _warn_about_bars(result: BarImport) -> None:
+def warn_about_bars(result: BarImport) -> None:
     for note in result.skipped:
         warn(note, "Skipped")
     for one in result.tickers:

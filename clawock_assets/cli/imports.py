@@ -1,4 +1,4 @@
-"""import bars, actions, events, fundamentals, portfolio, trades and plans."""
+"""import bars, actions, events, fundamentals, portfolio, trades, plans and workspace."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -10,10 +10,12 @@ import typer
 from clawock_assets.cli import import_reports, log_options
 from clawock_assets.cli.context import Json, Workspace, day_option, example, group, open_desk
 from clawock_assets.cli.output import print_json, progress, say, warn
+from clawock_assets.cli.workspace_import import report_workspace
 from clawock_assets.domain.core.rates import parse_rate
 from clawock_assets.domain.market.bars import Basis
 from clawock_assets.services import import_actions, import_bars, import_book, import_events, import_plans
 from clawock_assets.services.grade_report import counts_line
+from clawock_assets.services.import_workspace.run import import_workspace
 from clawock_assets.services.intake import ReadOptions
 from clawock_assets.services.log_files import read_logs
 from clawock_assets.services.log_plans import LogOptions
@@ -194,6 +196,20 @@ def plans(
     summary = f"{counts_line(result.calls)} {result.added:,} added, {result.unchanged:,} on record already."
     _finish(result, result.notes, as_json, summary)
     raise typer.Exit(0 if result.calls.filed else 1)
+
+
+@imports.command("workspace", epilog=example("clawock import workspace ~/old-desk"))
+def old_workspace(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="It is only read.")],
+    revise: Annotated[bool, typer.Option("--revise", help="Take bars that differ from stored ones.")] = False,
+    workspace: Workspace = None,
+    as_json: Json = False,
+) -> None:
+    """Import a clawock 0.4 workspace, and list the results that differ."""
+    result = import_workspace(open_desk(context, workspace), folder, revise=revise)
+    report_workspace(result, as_json)
+    raise typer.Exit(1 if result.problems else 0)
 
 
 def _finish(result: object, warnings: Sequence[str], as_json: bool, summary: str) -> None:

@@ -57,11 +57,13 @@ class Filing:
         record: bool = True,
         run_id: str | None = None,
         quotes: Mapping[str, float] | None = None,
+        facts_only: bool = False,
         unknown_receipts: Collection[str] = (),
     ) -> None:
         self.view, self.ledgers = view, Ledgers(view)
         self._backdated, self._record, self._run_id = backdated, record, run_id
         self._quotes, self._unknown_receipts = quotes or {}, unknown_receipts
+        self._facts_only = facts_only
         self._book = book or (BookKind.PAPER if backdated else BookKind.REAL)
 
     def file_all(self, submissions: Sequence[Submission]) -> list[Review]:
@@ -178,6 +180,7 @@ class Filing:
             house=self.view.house,
             open_adds=tuple(call for buyer in buyers for call in recall.open_adds(*buyer)),
             open_tranches=tuple(recall.open_tranches(paper_of, at)) if buyers else (),
+            facts_only=self._facts_only,
         )
 
     def _cited(self, receipt_id: str) -> CitedReceipt | None:

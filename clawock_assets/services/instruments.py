@@ -38,7 +38,7 @@ def set_instruments(desk: Desk, changes: dict[str, InstrumentChange], market: st
     """With `market`, a ticker that is not registered yet is added to it."""
     with desk.workspace.writing():
         registry = Registry.load(desk, market)
-        updated = [_changed(registry, ticker_id(ticker), change) for ticker, change in changes.items()]
+        updated = [changed_instrument(registry, ticker_id(ticker), change) for ticker, change in changes.items()]
         if new := [instrument for instrument in updated if instrument != registry.instruments.get(instrument.ticker)]:
             record_instruments(desk, new)
     return updated
@@ -52,7 +52,7 @@ def record_instruments(desk: Desk, instruments: list[Instrument]) -> None:
     INSTRUMENTS.append(desk.workspace.tables, [(instrument, provenance) for instrument in instruments])
 
 
-def _changed(registry: Registry, ticker: str, change: InstrumentChange) -> Instrument:
+def changed_instrument(registry: Registry, ticker: str, change: InstrumentChange) -> Instrument:
     def related(text: str) -> str:
         if (other := registry.registered(ticker_id(text)).ticker) == ticker:
             raise InputError(f"{ticker} cannot be its own peer, underlying or substitute. Name another ticker.")

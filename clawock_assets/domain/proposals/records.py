@@ -56,6 +56,9 @@ class PolicyReview:
     """What it still lacks before it could be an order."""
 
 
+UNREVIEWED = PolicyReview(None, (), "none")
+
+
 @dataclass(frozen=True, slots=True)
 class StatedForecast:
     event: str | None = None

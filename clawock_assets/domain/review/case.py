@@ -85,6 +85,8 @@ class Case:
     open_tranches: tuple[Call, ...]
     refused_sales: frozenset[int] = frozenset()
     """By index. They pay for nothing."""
+    facts_only: bool = False
+    """History from another desk. No policy here governed it, and a false fact refuses only its own decision."""
 
     def active(self, side: Side | None = None) -> list[tuple[Order, TickerRow]]:
         """The buys, the sales, or both, among the orders whose ticker the ledger knows."""

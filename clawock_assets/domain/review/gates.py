@@ -144,6 +144,8 @@ def _review(intent: Intent) -> Reading:
         return Reading(f"{message} Screen it with `clawock entry-gate assess`.", ENTRY_GATE_REQUIRED)
     if call.book is BookKind.PAPER and not intent.rehearsal:
         return Reading("It was reviewed against a paper book. File a plan on the real book to trade it.", call.book)
+    if call.policy_review.agrees_with_policy is None and not intent.rehearsal:
+        return Reading("It was imported as history, with fact checks only. File it under its own `replicate` to trade.")
     return PASSED
 
 

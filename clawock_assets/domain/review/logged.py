@@ -16,11 +16,10 @@ from clawock_assets.domain.market.portfolio import Side
 from clawock_assets.domain.market.tickers import nearest_hint
 from clawock_assets.domain.proposals.entries import Intent
 from clawock_assets.domain.proposals.evidence import Evidence, ModelRegistry
-from clawock_assets.domain.proposals.records import Author, Call, PolicyReview, ReviewStatus
+from clawock_assets.domain.proposals.records import UNREVIEWED, Author, Call, ReviewStatus
 from clawock_assets.domain.proposals.vocabulary import Action
 
 NOT_PRICEABLE = "FACT_TICKER_NOT_PRICEABLE"
-_UNREVIEWED = PolicyReview(None, (), "none")
 _ACTIONS = {Side.BUY: Action.ADD_ONLY_ON_TRIGGER, Side.SELL: Action.CUT, None: Action.HOLD_AND_WATCH}
 
 
@@ -52,7 +51,7 @@ def review_entry(
         first_session=session,
         evidence=Evidence.FORWARD if forward else models.late_grade(author.model, day),
         status=ReviewStatus.REFUSED if reason else ReviewStatus.FILED,
-        policy_review=_UNREVIEWED,
+        policy_review=UNREVIEWED,
         refused_for=(NOT_PRICEABLE,) if reason else (),
         bars_version=data.versions.bars,
         book=BookKind.PAPER,

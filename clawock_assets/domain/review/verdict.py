@@ -10,6 +10,7 @@ from clawock_assets.domain.market.portfolio import Side
 from clawock_assets.domain.proposals.evidence import Evidence, ModelRegistry
 from clawock_assets.domain.proposals.records import (
     ENTRY_GATE_REQUIRED,
+    UNREVIEWED,
     Call,
     PlanStatus,
     PolicyReview,
@@ -37,11 +38,12 @@ def judge(cases: Sequence[Case], models: ModelRegistry, quotes: Mapping[str, flo
     filed = sum(call.status is ReviewStatus.FILED for call in calls)
     accepted = filed == len(calls) and not any(finding.channel is Channel.FACT for finding in findings)
     status = PlanStatus.ACCEPTED if accepted else PlanStatus.PARTLY_ACCEPTED if filed else PlanStatus.REFUSED
-    return Verdict(status, findings, calls, tuple(breach for case in cases for breach in _unmet(case, calls)))
+    unmet = tuple(breach for case in cases if not case.facts_only for breach in _unmet(case, calls))
+    return Verdict(status, findings, calls, unmet)
 
 
 def _findings(cases: Sequence[Case]) -> tuple[Finding, ...]:
-    rules = rules_of(cases[0].house)
+    rules = [rule for rule in rules_of(cases[0].house) if rule.channel is Channel.FACT or not cases[0].facts_only]
     return tuple(dict.fromkeys(_finding(rule, one) for rule in rules for case in cases for one in rule.check(case)))
 
 
@@ -91,11 +93,15 @@ def _evidence(case: Case, order: Order, models: ModelRegistry) -> Evidence:
 def _call(case: Case, order: Order, findings: Sequence[Finding], models: ModelRegistry, quote: float | None) -> Call:
     decision, setup = order.decision, order.setup if order.side is Side.BUY else None
     unscreened = order.side is Side.BUY and not (order.row and order.row.position) and not case.answers_breach(order)
-    concerning = [found for found in findings if found.index == order.index or found.channel is Channel.FACT]
+    shared = () if case.facts_only else (Channel.FACT,)
+    concerning = [found for found in findings if found.index == order.index or found.channel in shared]
     objections = tuple(found for found in concerning if found.channel is Channel.STRATEGY)
     refusals = tuple(dict.fromkeys(found.code for found in concerning if _refuses(found, case)))
     forecast = decision.forecast and {f.name: getattr(decision.forecast, f.name) for f in fields(StatedForecast)}
     last_bar = order.row.last_session if order.row else None
+    policy_review = PolicyReview(
+        not objections, objections, case.ledger.authorization.version, ENTRY_GATE_REQUIRED if unscreened else None
+    )
     return Call(
         decision_id=order.decision_id,
         plan_date=case.ledger.date,
@@ -106,9 +112,7 @@ def _call(case: Case, order: Order, findings: Sequence[Finding], models: ModelRe
         first_session=order.first_session,
         evidence=_evidence(case, order, models),
         status=ReviewStatus.REFUSED if refusals else ReviewStatus.FILED,
-        policy_review=PolicyReview(
-            not objections, objections, case.ledger.authorization.version, ENTRY_GATE_REQUIRED if unscreened else None
-        ),
+        policy_review=UNREVIEWED if case.facts_only else policy_review,
         refused_for=refusals,
         condition=decision.condition.type,
         trigger_price=decision.condition.trigger,

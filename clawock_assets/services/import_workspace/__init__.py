@@ -1,0 +1,1 @@
+"""Moves a clawock 0.4 workspace in. Its folder is only ever read."""

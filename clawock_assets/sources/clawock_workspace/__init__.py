@@ -1,0 +1,1 @@
+"""The files of a clawock 0.4 workspace."""
