@@ -195,6 +195,13 @@ def test_history_is_held_to_the_facts_and_not_to_todays_policy(bench, old):
     assert "1 call(s) were taken without evidence_event_id" in moved["notes"][-1]
 
 
+def test_a_stored_status_is_compared_only_if_it_can_be_read(bench, old):
+    old.ledger(line("2026-03-03", SELL, {"status": " Settled"}), line("2026-03-04", SELL, {"status": "done"}))
+    moved = move(bench, old)
+    assert ([call["compared"] for call in moved["calls"][2:]], moved["differences"]) == ([True, False], [])
+    assert "line 5: evaluation.status is 'done'" in moved["notes"][0]
+
+
 def test_the_gate_authorises_no_call_that_skipped_the_review(bench, old):
     old.plan("2026-03-10", SELL)
     move(bench.at("2026-03-10T12:00Z"), old)

@@ -26,7 +26,7 @@ Value = str | date | float | None
 class StoredResult:
     stated: tuple[str, ...]
     """The figures that it has a key for, null or not. Only those are compared."""
-    status: str | None = None
+    status: Status | None = None
     reason: str | None = None
     trigger_session: date | None = None
     execution_price: float | None = None

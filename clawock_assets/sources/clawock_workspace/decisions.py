@@ -100,7 +100,10 @@ def _stored(written: Written, remarks: Remarks) -> StoredResult | None:
     try:
         stated = members(f"{written.where}, evaluation", given)
         known = {name: value for name, value in stated.items() if not isinstance(value, float) or math.isfinite(value)}
-        named = [name for name in COMPARED if name in stated or name in given]
+        if "status" in known:
+            known["status"] = str(known["status"]).strip().lower()
+        # A null figure says that there was none. A null status says nothing.
+        named = [name for name in COMPARED if name in stated or (name in given and name != "status")]
         reason = next((str(stated[name]) for name in _REASONS if name in stated), None)
         return _STORED.validate_python(known | {"stated": named, "reason": reason}) if named else None
     except InputError as error:

@@ -9,6 +9,8 @@ from clawock_assets.services.graph.run import GraphRun
 from clawock_assets.services.sql.query import describe
 from clawock_assets.services.sql.views import VIEWS
 from clawock_assets.services.view import DeskView
+from clawock_assets.store import market_tables
+from clawock_assets.store.market_tables import RecordTable
 from clawock_tests.harness import Bench, buy, decision
 
 PAGE = Path(__file__).parents[3] / "docs" / "sql.md"
@@ -53,6 +55,10 @@ def test_the_page_lists_every_view_and_column(bench):
 
 def test_every_asset_that_keeps_a_table_has_a_view():
     assert {view.asset for view in VIEWS.values()} - {None} == {name for name, one in TABLES.items() if one.derived}
+
+
+def test_every_imported_table_has_a_view():
+    assert {table.name for table in vars(market_tables).values() if isinstance(table, RecordTable)} <= set(VIEWS)
 
 
 def test_no_stored_table_or_column_is_left_out_and_empty_views_keep_theirs(worked, bench):
