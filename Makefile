@@ -4,7 +4,7 @@ UV_VERSION := 0.13.15
 UV := .uv/bin/uv
 BIN := .venv/bin
 
-.PHONY: install demo test test-real-model lint clean
+.PHONY: install demo test test-deployment test-real-model dist lint clean
 
 install: .venv/.installed
 
@@ -18,15 +18,23 @@ test: install
 test-real-model: install
 	$(BIN)/pytest -s clawock_tests/e2e/real_model.py
 
+# Installs the wheel afresh, and starts a cluster. It also needs the programs of PostgreSQL and Redis.
+test-deployment: install
+	$(UV) sync --frozen --inexact --extra cluster --quiet
+	UV=$(abspath $(UV)) $(BIN)/pytest -n 2 -m deployment --durations 2 clawock_tests/deployment
+
+dist: | $(UV)
+	$(UV) build --python .uv/bin/python
+
 lint: install
-	$(UV) sync --frozen --group lint --quiet
+	$(UV) sync --frozen --group lint --extra cluster --quiet
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 clean:
-	rm -rf .venv .uv
+	rm -rf .venv .uv dist
 
 $(UV):
 	$(PYTHON) -m venv .uv

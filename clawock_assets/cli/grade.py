@@ -13,6 +13,7 @@ from clawock_assets.cli.log_options import Method, Model, Rates, Replicate, Trai
 from clawock_assets.cli.output import print_json, progress, say, say_wrapped, warn
 from clawock_assets.cli.result_tables import print_books
 from clawock_assets.cli.verdicts import print_explanation
+from clawock_assets.domain.core.errors import InputError
 from clawock_assets.domain.core.rates import parse_rate
 from clawock_assets.domain.market.bars import Basis
 from clawock_assets.services import grade as grading
@@ -32,10 +33,11 @@ app = typer.Typer()
 )
 def grade(
     context: typer.Context,
-    logs: Annotated[list[Path], typer.Argument(metavar="LOGS...", help="Log files, or folders of them.")],
+    logs: Annotated[list[Path] | None, typer.Argument(metavar="LOGS...", help="Log files, or folders of them.")] = None,
     bars: Annotated[
-        list[Path], typer.Option(metavar="PATH...", help="Price files or folders, with any table of splits.")
-    ],
+        list[Path] | None, typer.Option(metavar="PATH...", help="Price files or folders, with any table of splits.")
+    ] = None,
+    sample: Annotated[bool, typer.Option("--sample", help="Try it on the synthetic logs that it comes with.")] = False,
     portfolio: Annotated[Path | None, typer.Option(help="The book at the first entry, not equal sleeves.")] = None,
     method: Method = None,
     model: Model = None,
@@ -62,6 +64,10 @@ def grade(
 
     It reads a table of date, ticker and action, and the logs of TradingAgents, ai-hedge-fund and openInvest.
     """
+    if sample and not (logs or bars):
+        logs, bars = [grading.SAMPLE / "logs"], [grading.SAMPLE / "prices"]
+    elif sample or not (logs and bars):
+        raise InputError("Name the logs, and their prices with --bars. Or give --sample in place of both.")
     reading = ReadOptions(encoding, date_format, decimal, sheet)
     request = grading.GradeRequest(
         logs=logs,

@@ -29,8 +29,10 @@ from clawock_assets.services.log_files import LogFiles, read_logs
 from clawock_assets.services.log_plans import LogOptions
 from clawock_assets.services.view import DeskView
 from clawock_assets.sources.tables.ticker_names import NoTickerError
+from clawock_assets.store.template import template_root
 from clawock_assets.store.workspace import DemoMarker
 
+SAMPLE = template_root() / "docs" / "sample"
 SYNTHETIC_MARKER = "SYNTHETIC.md"
 """Beside price files, it says that they are invented."""
 _IDLE_SESSIONS = 20

@@ -1,4 +1,4 @@
-"""The files that a new workspace starts with."""
+"""The files that a new workspace starts with, and the sample logs."""
 
 from pathlib import Path
 

@@ -30,6 +30,12 @@ def test_the_sample_is_graded_labelled_and_reported(bench, made):
     assert all(words in report for words in ("Synthetic data.", "49 of 50 calls filed", "<h1>Cannot tell"))
 
 
+@pytest.mark.parametrize("given", [(), (SAMPLE,), ("--bars", SAMPLE), ("--sample", SAMPLE, "--bars", SAMPLE)])
+def test_it_wants_logs_and_prices_or_else_the_sample(bench, made, given):
+    ran = bench.cli("grade", *given)
+    assert (ran.code, "--sample in place of both" in ran.err, list(made.iterdir())) == (2, True, [])
+
+
 def test_a_results_folder_with_its_reports_memory_and_a_table_of_splits(bench, tmp_path):
     logs, prices = tmp_path / "results", tmp_path / "prices"
     for day, rating in (("2026-03-02", "Buy"), ("2026-03-03", "REVIEW"), ("2026-03-04", "Sell")):

@@ -1,0 +1,70 @@
+"""The wheel, built from the sdist and installed with its declared dependencies alone, far from the checkout."""
+
+import ast
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from clawock_tests.deployment.commands import ask, running_up, succeed
+
+pytestmark = pytest.mark.deployment
+ROOT = Path(__file__).parents[2]
+PACKAGE = ROOT / "clawock_assets"
+
+
+def test_a_new_user_installs_the_wheel_and_looks_around(tmp_path):
+    """One story, since the demo takes most of a minute."""
+    programs = install(tmp_path)
+    # Nothing of the checkout, or of the tests' own environment, is within reach.
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "CLAWOCK", "VIRTUAL"))}
+    away = {"cwd": tmp_path, "env": kept | {"PATH": f"{programs}{os.pathsep}{os.defpath}", "TMPDIR": str(tmp_path)}}
+
+    [installed] = tmp_path.glob("venv/lib/*/site-packages/clawock_assets")
+    assert files_in(PACKAGE) <= files_in(installed)
+    assert files_in(ROOT / "config") == files_in(installed / "template" / "config")
+    unfound = "import sys, importlib.util as u; print(*[name for name in sys.argv[1:] if not u.find_spec(name)])"
+    assert succeed("python", "-c", unfound, "pytest", *imported_names(), **away).split() == ["pytest"]
+
+    assert "SYNTHETIC demo" in succeed("clawock", "demo", **away)
+    assert "50 entries: 49 filed, 1 failed" in succeed("clawock", "grade", "--sample", **away)
+    with running_up("clawock", "-w", "demo", **away) as ui:
+        assert "<title>Dagster</title>" in ui.get("/").text
+        nodes = ask(ui, "{ assetNodes { assetKey { path } assetMaterializations(limit: 1) { runId } } }")["assetNodes"]
+    shown = {node["assetKey"]["path"][0] for node in nodes if node["assetMaterializations"]}
+    assert {"bars", "fact_ledger", "shadow_book", "scorecard"} <= shown
+
+    refused = subprocess.run(["clawock", "-w", "demo", "cluster", "start"], capture_output=True, text=True, **away)
+    assert (refused.returncode, "pip install '.[cluster]'" in refused.stderr) == (1, True)
+
+
+def install(folder):
+    """The lock and uv's cache make this take seconds. Returns the folder of programs."""
+    uv = os.environ.get("UV") or shutil.which("uv")
+    assert uv, "This test needs uv. Run it with `make test-deployment`."
+    venv, python = folder / "venv", ("--python", sys.executable)
+    succeed(uv, "build", "--out-dir", folder / "dist", *python, cwd=ROOT)
+    only_dependencies = ("--frozen", "--no-default-groups", "--no-install-project", "--no-compile-bytecode")
+    succeed(uv, "sync", *only_dependencies, *python, cwd=ROOT, env=os.environ | {"UV_PROJECT_ENVIRONMENT": str(venv)})
+    succeed(uv, "pip", "install", "--no-deps", "--python", venv, *folder.glob("dist/*.whl"), cwd=folder)
+    succeed(uv, "pip", "check", "--python", venv, cwd=folder)
+    return venv / "bin"
+
+
+def files_in(folder):
+    return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc"}
+
+
+def imported_names():
+    """Those inside functions too, which no demo might reach. Only defs/cluster may need the extra."""
+    names = set()
+    for path in set(PACKAGE.rglob("*.py")) - set(PACKAGE.glob("defs/cluster/[a-z]*.py")):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                names |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                names.add(node.module)
+    return {name.partition(".")[0] for name in names}
