@@ -10,6 +10,7 @@ from clawock_assets.cli.context import Json, Workspace, day_option, example, ope
 from clawock_assets.cli.output import print_json, say, say_wrapped, warn
 from clawock_assets.cli.trial_tables import short_id
 from clawock_assets.cli.trials import with_trials_replayed
+from clawock_assets.defs.cluster import on_its_cluster
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.graph.pending import RunReport, pending_run, with_inbox_news
 from clawock_assets.services.graph.server import is_loopback, serve
@@ -86,5 +87,6 @@ def up(
             say(f"Plans dropped in {inbox} are reviewed as they arrive.")
         sys.stdout.flush()
 
-    print("Starting Dagster...", file=sys.stderr)
-    serve(desk, host, port, announce)
+    with on_its_cluster(desk) as cluster:
+        print(f"Starting Dagster{' on the cluster' if cluster else ''}...", file=sys.stderr)
+        serve(desk, host, port, announce)

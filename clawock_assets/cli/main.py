@@ -23,6 +23,7 @@ _COMMANDS_IN = {
     "grade": ("grade",),
     "workspace": ("init", "status"),
     "graph": ("run", "up"),
+    "cluster": ("cluster",),
     "imports": ("import",),
     "fetch": ("fetch",),
     "instruments": ("instrument",),

@@ -8,6 +8,8 @@ from filelock import FileLock, Timeout
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.graph.instance import abandoned_runs, home_of
 
+NO_RETRIES = {"dagster/max_retries": "0"}
+"""A command sees to its own runs, so a cluster's daemon must not try them again."""
 CLI_TAGS = {"clawock/launcher": "cli"}
 _UNFINISHED = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
 

@@ -1,11 +1,12 @@
 """Runs a job in this process, recorded in the instance that `clawock up` shows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import dagster as dg
 
-from clawock_assets.defs.dead_runs import CLI_TAGS, cli_lock, fail_dead_runs
+from clawock_assets.defs.cluster import on_its_cluster
+from clawock_assets.defs.dead_runs import CLI_TAGS, NO_RETRIES, cli_lock, fail_dead_runs
 from clawock_assets.domain.core.errors import RefusalError
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.graph.instance import prepare_home
@@ -13,7 +14,7 @@ from clawock_assets.services.graph.instance import prepare_home
 
 @contextmanager
 def shared_instance(desk: Desk) -> Iterator[dg.DagsterInstance]:
-    with dg.DagsterInstance.from_config(str(prepare_home(desk))) as instance:
+    with on_its_cluster(desk), dg.DagsterInstance.from_config(str(prepare_home(desk))) as instance:
         fail_dead_runs(desk, instance)
         yield instance
 
@@ -26,12 +27,16 @@ def execute(
         result = job.execute_in_process(
             instance=instance,
             partition_key=key,
-            tags={**tags, **CLI_TAGS},
+            tags={**tags, **CLI_TAGS, **NO_RETRIES},
             run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
             raise_on_error=False,
         )
     if not result.success:
-        errors = [(event.step_key, event.step_failure_data.error) for event in result.get_step_failure_events()]
-        causes = "; ".join(f"{step}: {(error.cause or error).message.strip()}" for step, error in errors if error)
-        raise RefusalError(f"Run {result.run_id} failed. {causes} Its log is in `clawock up`.")
+        raise failed_run(result.run_id, result.get_step_failure_events())
     return result
+
+
+def failed_run(run_id: str, step_failures: Sequence[dg.DagsterEvent]) -> RefusalError:
+    errors = [(event.step_key, event.step_failure_data.error) for event in step_failures]
+    causes = "; ".join(f"{step}: {(error.cause or error).message.strip()}" for step, error in errors if error)
+    return RefusalError(f"Run {run_id} failed. {causes} Its log is in `clawock up`.")

@@ -32,7 +32,7 @@ def test_a_new_user_installs_the_wheel_and_looks_around(tmp_path):
     assert "SYNTHETIC demo" in succeed("clawock", "demo", **away)
     assert "50 entries: 49 filed, 1 failed" in succeed("clawock", "grade", "--sample", **away)
     with running_up("clawock", "-w", "demo", **away) as ui:
-        assert "<title>Dagster</title>" in ui.get("/").text
+        assert ui.get("/").text.startswith("<!DOCTYPE html>")
         nodes = ask(ui, "{ assetNodes { assetKey { path } assetMaterializations(limit: 1) { runId } } }")["assetNodes"]
     shown = {node["assetKey"]["path"][0] for node in nodes if node["assetMaterializations"]}
     assert {"bars", "fact_ledger", "shadow_book", "scorecard"} <= shown

@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import AcquireReturnProxy, FileLock, Timeout
 
+from clawock_assets.domain.core.errors import RefusalError
+from clawock_assets.services.cluster.addresses import cluster_of, queue_of
+from clawock_assets.services.cluster.settings import cluster_settings
 from clawock_assets.services.desk import Desk
 from clawock_assets.store.files import write_durably
 
@@ -15,15 +18,25 @@ QUICK_BOOKKEEPING = {"DAGSTER_EMIT_PARTITION_SUBSET_IN_PLANNED_EVENTS": "1"}
 
 
 def home_of(desk: Desk) -> Path:
-    return desk.workspace.data / "dagster"
+    """A cluster has an instance of its own, so the local one's history is there again afterwards."""
+    return desk.workspace.data / ("dagster-cluster" if cluster_of(desk) else "dagster")
 
 
 def prepare_home(desk: Desk) -> Path:
     """Dagster forgets everything without a DAGSTER_HOME, and with one reads only the dagster.yaml inside it."""
-    settings, target = desk.workspace.dagster_file("dagster.yaml").read_bytes(), home_of(desk) / "dagster.yaml"
+    own, target = desk.workspace.dagster_file("dagster.yaml"), home_of(desk) / "dagster.yaml"
+    settings = cluster_settings(own, queue_of(desk)) if cluster_of(desk) else own.read_bytes()
     if not target.exists() or target.read_bytes() != settings:
         write_durably(target, settings)
     return target.parent
+
+
+def up_lock(desk: Desk) -> AcquireReturnProxy:
+    """One for both instances: two daemons would each fire every schedule."""
+    try:
+        return FileLock(desk.workspace.data / "dagster" / "up.lock").acquire(timeout=0)
+    except Timeout:
+        raise RefusalError(f"`clawock up` is already running on {desk.workspace.root}. Stop it first.") from None
 
 
 @contextmanager

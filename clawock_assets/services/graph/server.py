@@ -10,11 +10,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from filelock import FileLock, Timeout
-
 from clawock_assets.domain.core.errors import InputError, RefusalError
 from clawock_assets.services.desk import WORKSPACE_VARIABLE, Desk
-from clawock_assets.services.graph.instance import QUICK_BOOKKEEPING, prepare_home
+from clawock_assets.services.graph.instance import QUICK_BOOKKEEPING, prepare_home, up_lock
 
 # Its successor, `dg dev`, needs a project layout that a workspace does not have.
 _DAGSTER_DEV = (sys.executable, "-W", "ignore:Function `dev_command` is superseded", "-m", "dagster", "dev")
@@ -32,12 +30,7 @@ def serve(desk: Desk, host: str, port: int, when_ready: Callable[[str], None]) -
     """`when_ready` is given the UI's address once it answers."""
     _ = desk.calendars  # A mistake in the configuration is named here, and not deep in Dagster's log.
     home = prepare_home(desk)
-    try:
-        # Two daemons would each fire every schedule.
-        lock = FileLock(home / "up.lock").acquire(timeout=0)
-    except Timeout:
-        raise RefusalError(f"`clawock up` is already running on {desk.workspace.root}. Stop it first.") from None
-    with lock:
+    with up_lock(desk):
         _check_free(host, port)
         desk.workspace.make_inboxes()
         locations = str(desk.workspace.dagster_file("workspace.yaml"))
