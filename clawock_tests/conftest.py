@@ -21,7 +21,8 @@ stay_offline()
 
 @pytest.fixture(autouse=True)
 def no_ambient_workspace(monkeypatch):
-    monkeypatch.delenv("CLAWOCK_WORKSPACE", raising=False)
+    for name in ("WORKSPACE", "POSTGRES_URL", "REDIS_URL"):
+        monkeypatch.delenv(f"CLAWOCK_{name}", raising=False)
 
 
 @pytest.fixture(autouse=True)

@@ -15,12 +15,15 @@ from clawock_assets.cli.output import progress, warn
 from clawock_assets.domain.core.errors import InputError, quoted
 from clawock_assets.domain.evaluation.bootstrap.comparisons import Settings
 from clawock_assets.domain.evaluation.bootstrap.intervals import IntervalKind
+from clawock_assets.domain.evaluation.bootstrap.records import ArmSpec
+from clawock_assets.services.cluster.addresses import cluster_of, required_cluster
 from clawock_assets.services.compare import decisions, outside, sweeps
 from clawock_assets.services.compare.arms import ArmRequest, register_arm
 from clawock_assets.services.compare.log import CompareLog, key_of
 from clawock_assets.services.compare.margins import fix_margins
 from clawock_assets.services.compare.runners import DEFAULT_TIMEOUT_SECONDS, SHIPPED
 from clawock_assets.services.compare.studies import DEFAULT_STUDY, Scope
+from clawock_assets.services.desk import Desk
 from clawock_assets.services.intake import ReadOptions
 
 compare = group(
@@ -93,6 +96,8 @@ def sweep(
     if queue and file_plans:
         raise InputError("--file-plans needs a finished sweep. Run the command again with it, without --queue.")
     desk = open_desk(context, workspace)
+    if cluster_of(desk) and not queue:
+        required_cluster(desk)
     request = ArmRequest(
         name=name,
         runner=runner,
@@ -113,7 +118,7 @@ def sweep(
         warn(warning)
     if queue:
         return reports.report_queued([key_of(study, name, seed) for seed in registered.spec.seeds], as_json)
-    swept = sweeps.Sweep(desk, study, name).run(progress)
+    swept = _sweep(desk, study, registered.spec)
     if file_plans:
         sweeps.file_plans(desk, swept.record)
     return reports.report_sweep(desk, swept, as_json)
@@ -220,6 +225,14 @@ def export(
 def log(context: typer.Context, workspace: Workspace = None, as_json: Json = False) -> None:
     """List every read of an arm, and the margins and decisions, in the order in which they happened."""
     reports.report_log(CompareLog(open_desk(context, workspace)), as_json)
+
+
+def _sweep(desk: Desk, study: str, arm: ArmSpec) -> sweeps.Swept:
+    if cluster_of(desk) is None:
+        return sweeps.Sweep(desk, study, arm.name).run(progress)
+    from clawock_assets.defs.cluster.sweeps import sweep_on_cluster  # It needs the extra.
+
+    return sweep_on_cluster(desk, study, arm, lambda news: warn(news, "Cluster"))
 
 
 def _pairs(flag: str, given: Sequence[str] | None) -> dict[str, str]:

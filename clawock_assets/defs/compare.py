@@ -4,6 +4,7 @@ import dagster as dg
 
 from clawock_assets.defs.assets import GROUP
 from clawock_assets.defs.steps import plain_failures
+from clawock_assets.services.cluster.settings import AFTER_THE_DESK
 from clawock_assets.services.compare.log import CompareLog, Stage
 from clawock_assets.services.compare.units import known_keys, ready_units, run_unit, summary
 from clawock_assets.services.desk import Desk
@@ -18,7 +19,7 @@ PARTITIONS = {
     Stage.DECISION: dg.DynamicPartitionsDefinition(name="decision_records"),
 }
 # A long sweep must let the day's own runs go first.
-_BEHIND_THE_DESK = {"dagster/priority": "-1"}
+_BEHIND_THE_DESK = {"dagster/priority": "-1", **AFTER_THE_DESK}
 
 
 @dg.asset(group_name=GROUP, deps=["settlements"], partitions_def=PARTITIONS[Stage.SEED])

@@ -2,6 +2,7 @@
 
 import dagster as dg
 
+from clawock_assets.services.cluster.settings import TAKES_TURNS
 from clawock_assets.services.graph.catalog import FACT_ASSETS
 
 ASKS_A_MODEL = "clawock/asks_a_model"
@@ -13,16 +14,19 @@ daily = dg.define_asset_job(
     - dg.AssetSelection.assets("trial_reports", "sweep_seeds", "sweep_arms", "decision_records")
     - dg.AssetSelection.tag(ASKS_A_MODEL, ""),
     description="The whole graph, for one session or a range of them.",
+    run_tags=TAKES_TURNS,
 )
 freeze_ledger = dg.define_asset_job(
     "freeze_ledger",
     selection=dg.AssetSelection.assets(*FACT_ASSETS),
     description="Takes in what has arrived, and freezes a plan date's facts.",
+    run_tags=TAKES_TURNS,
 )
 review_inbox = dg.define_asset_job(
     "review_inbox",
     selection=dg.AssetSelection.assets("proposal_reviews"),
     description="Reviews and records the plans that wait in the inbox.",
+    run_tags=TAKES_TURNS,
 )
 
 JOBS = [daily, freeze_ledger, review_inbox]

@@ -17,7 +17,7 @@ def build_sensors(desk: Desk) -> list[dg.SensorDefinition]:
 
 
 def _dead_run_sensor(desk: Desk) -> dg.SensorDefinition:
-    @dg.sensor(minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
+    @dg.sensor(minimum_interval_seconds=10, default_status=dg.DefaultSensorStatus.RUNNING)
     def dead_runs(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         """Marks a run as failed if its process was killed, so that it does not hold up the queue."""
         return dg.SkipReason(f"{fail_dead_runs(desk, context.instance)} killed run(s) found.")

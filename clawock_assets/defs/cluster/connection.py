@@ -5,12 +5,11 @@ from contextlib import contextmanager
 
 import psycopg2
 import redis
-from dagster_celery.make_app import make_app
 from dagster_postgres.utils import DagsterPostgresException
 from kombu.exceptions import OperationalError as BrokerError
 from sqlalchemy.exc import OperationalError as DatabaseError
 
-from clawock_assets.defs.cluster.launcher import celery_arguments
+from clawock_assets.defs.cluster.launcher import celery_app
 from clawock_assets.domain.core.errors import RefusalError
 from clawock_assets.services.cluster.addresses import Cluster, addressed_to, queue_of, required_cluster
 from clawock_assets.services.desk import Desk
@@ -39,7 +38,7 @@ def connected(desk: Desk) -> Iterator[Cluster]:
 
 def listening_workers(desk: Desk) -> list[str]:
     """Those that would take this workspace's runs, busy or not. Call it while `connected`."""
-    with make_app(celery_arguments()) as celery:
+    with celery_app() as celery:
         replies = celery.control.inspect(timeout=_REPLY_SECONDS).active_queues() or {}
     return sorted(name for name, queues in replies.items() if any(one["name"] == queue_of(desk) for one in queues))
 

@@ -1,11 +1,13 @@
 """Sends each run, whole, to a Celery worker. Its steps then share one reading of the workspace, as they do here."""
 
 import os
+import warnings
 from typing import Any
 
 import dagster as dg
 from dagster._core.launcher import CheckRunHealthResult, WorkerStatus
 from dagster_celery.launcher import CeleryRunLauncher
+from dagster_celery.make_app import make_app
 from dagster_celery.tags import DAGSTER_CELERY_TASK_ID_TAG
 
 from clawock_assets.services.cluster.addresses import REDIS_VARIABLE
@@ -25,9 +27,14 @@ _SETTINGS = {
     "redis_socket_timeout": _PATIENCE_SECONDS,
     "result_expires": 7 * 86_400,
 }
+warnings.filterwarnings("ignore", "Task name 'execute_job' is already registered")  # Dagster does so at each launch.
 
 
-def celery_arguments() -> dict[str, Any]:
+def celery_app() -> Any:
+    return make_app(_celery_arguments())  # type: ignore[no-untyped-call]
+
+
+def _celery_arguments() -> dict[str, Any]:
     url = os.environ[REDIS_VARIABLE]
     return {"broker": url, "backend": url, "config_source": _SETTINGS}
 
@@ -36,7 +43,7 @@ class ClusterLauncher(CeleryRunLauncher):
     """Dagster's own expects every run to be a task, which one of `clawock run` is not, and marks none as cancelled."""
 
     def app_args(self) -> dict[str, Any]:
-        return celery_arguments()
+        return _celery_arguments()
 
     def check_run_worker_health(self, run: dg.DagsterRun) -> CheckRunHealthResult:
         if DAGSTER_CELERY_TASK_ID_TAG not in run.tags:

@@ -10,11 +10,10 @@ from celery import Task, signals
 from dagster._grpc.types import ExecuteRunArgs
 from dagster._serdes import unpack_value
 from dagster._utils.interrupts import capture_interrupts
-from dagster_celery.make_app import make_app
 from dagster_celery.tasks import create_execute_job_task
 
 from clawock_assets.defs.cluster.connection import connected
-from clawock_assets.defs.cluster.launcher import celery_arguments
+from clawock_assets.defs.cluster.launcher import celery_app
 from clawock_assets.services.cluster.addresses import queue_of
 from clawock_assets.services.desk import WORKSPACE_VARIABLE, Desk
 from clawock_assets.services.graph.instance import QUICK_BOOKKEEPING, prepare_home, working_on
@@ -35,7 +34,7 @@ def work(desk: Desk, when_ready: Callable[[str], None]) -> int:
     with connected(desk):
         ours = {"DAGSTER_HOME": str(prepare_home(desk)), WORKSPACE_VARIABLE: str(desk.workspace.root)}
         os.environ.update(QUICK_BOOKKEEPING | ours)
-        celery, name = make_app(celery_arguments()), f"{os.getpid()}@{socket.gethostname()}"
+        celery, name = celery_app(), f"{os.getpid()}@{socket.gethostname()}"
         options: dict[str, Any] = {"base": MarkedRun}
         create_execute_job_task(celery, **options)
         signals.worker_ready.connect(lambda **_: when_ready(name), weak=False)

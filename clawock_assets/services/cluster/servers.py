@@ -82,7 +82,7 @@ class Servers:
                 os.chown(path, account["user"], account["group"])
         # macOS's PostgreSQL needs a locale, and the log must be in English.
         options: dict[str, Any] = {"env": {"PATH": os.defpath, "LC_ALL": "C"}, **account}
-        create = [self._programs.postgres / "initdb", "-D", data, "-U", _ROLE, f"--pwfile={password}"]
+        create = [str(self._programs.postgres / "initdb"), "-D", str(data), "-U", _ROLE, f"--pwfile={password}"]
         try:
             subprocess.run(
                 [*create, "--auth=scram-sha-256", "--encoding=UTF8", "--no-sync"],

@@ -36,4 +36,4 @@ def cluster_settings(path: Path, queue: str) -> bytes:
         # Only a lost run is tried again. A runner that raises would raise again, and may cost money.
         "run_retries": {"enabled": True, "max_retries": MOST_ATTEMPTS - 1, "retry_on_asset_or_op_failure": False},
     }
-    return yaml.safe_dump(own | changes).encode()
+    return str(yaml.safe_dump(own | changes)).encode()

@@ -14,7 +14,7 @@ from functools import partial
 from clawock_assets.domain.core.digests import digest, make_id
 from clawock_assets.domain.evaluation.bootstrap.decision import load
 from clawock_assets.domain.evaluation.bootstrap.panels import HORIZON, QUESTION_METRIC
-from clawock_assets.domain.evaluation.bootstrap.records import ArmSpec, Study
+from clawock_assets.domain.evaluation.bootstrap.records import ArmSpec, SourceKind, Study
 from clawock_assets.domain.facts.ledger import FactLedger
 from clawock_assets.domain.proposals.extraction import MalformedError, extract_object
 from clawock_assets.domain.proposals.log import ProposalLog
@@ -24,6 +24,7 @@ from clawock_assets.domain.proposals.plan import Authorship
 from clawock_assets.services.compare import runners
 from clawock_assets.services.compare.log import put
 from clawock_assets.services.compare.turns import Question, Turn, pin_of
+from clawock_assets.services.desk import Desk
 from clawock_assets.services.filing import Filing
 from clawock_assets.services.ledgers import keep_ledger
 from clawock_assets.services.plan_files import Submission, submission
@@ -64,6 +65,14 @@ def backtest(shared: DeskView, study: Study, spec: ArmSpec, launch: Launch, seed
             filing.file(as_submission(load(answered.answer, desk.workspace.objects.get), day, spec, seed))
             answers.append(answered)
     return Backtest(view, tuple(answers), asked)
+
+
+def answers_kept(desk: Desk, spec: ArmSpec) -> int:
+    count = 0
+    for seed in () if spec.source.kind is SourceKind.JOURNAL else spec.seeds:
+        with answer_log(desk.workspace, spec.source.source_id, int(seed)) as log:
+            count += len(log.read().of(ANSWER))
+    return count
 
 
 def _without_plans(shared: DeskView) -> DeskView:

@@ -2,10 +2,10 @@
 
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from filelock import AcquireReturnProxy, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from clawock_assets.domain.core.errors import RefusalError
 from clawock_assets.services.cluster.addresses import cluster_of, queue_of
@@ -31,7 +31,7 @@ def prepare_home(desk: Desk) -> Path:
     return target.parent
 
 
-def up_lock(desk: Desk) -> AcquireReturnProxy:
+def up_lock(desk: Desk) -> AbstractContextManager[object]:
     """One for both instances: two daemons would each fire every schedule."""
     try:
         return FileLock(desk.workspace.data / "dagster" / "up.lock").acquire(timeout=0)
