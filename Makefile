@@ -4,9 +4,12 @@ UV_VERSION := 0.13.15
 UV := .uv/bin/uv
 BIN := .venv/bin
 
-.PHONY: install demo test test-deployment test-real-model dist lint clean
+.PHONY: install install-cluster demo test test-deployment test-real-model dist lint clean
 
 install: .venv/.installed
+
+install-cluster: install
+	$(UV) sync --frozen --inexact --extra cluster --quiet
 
 demo: install
 	$(BIN)/clawock demo demo
@@ -19,8 +22,7 @@ test-real-model: install
 	$(BIN)/pytest -s clawock_tests/e2e/real_model.py
 
 # Installs the wheel afresh, and starts a cluster. It also needs the programs of PostgreSQL and Redis.
-test-deployment: install
-	$(UV) sync --frozen --inexact --extra cluster --quiet
+test-deployment: install-cluster
 	UV=$(abspath $(UV)) $(BIN)/pytest -n 2 -m deployment --durations 2 clawock_tests/deployment
 
 dist: | $(UV)
