@@ -9,7 +9,7 @@ from clawock_assets.domain.evaluation.bootstrap.comparisons import ERROR_RATE, C
 from clawock_assets.domain.evaluation.bootstrap.decision import paired_panel, statistic_of
 from clawock_assets.domain.evaluation.bootstrap.margins import MarginBasis
 from clawock_assets.domain.evaluation.bootstrap.records import ArmRecord, Statistic, Study
-from clawock_assets.domain.evaluation.bootstrap.wording import cautions, explain
+from clawock_assets.domain.evaluation.bootstrap.wording import cautions, explain, reading_of
 from clawock_assets.services.compare.decisions import Decided, evidence_of
 from clawock_assets.services.compare.log import CompareLog, Stage, record_id
 from clawock_assets.services.compare.margins import Fixed
@@ -148,9 +148,8 @@ def _print_statistics(statistics: Sequence[Statistic]) -> None:
 
 def _difference(comparison: Comparison, part: PanelComparison) -> tuple[str | None, ...]:
     low, high = part.superiority
-    reading = "better" if part.superior else "within margin" if part.non_inferior else "may be worse"
     figures = _figure(part.delta), _figure(part.non_inferiority[0]), f"{_figure(low)} to {_figure(high)}"
-    return comparison.arm, comparison.over, *figures, "worse" if high < 0 and not part.non_inferior else reading
+    return comparison.arm, comparison.over, *figures, reading_of(part)
 
 
 def _figure(value: float | None) -> str | None:

@@ -6,7 +6,9 @@ from datetime import date
 from typing import Any
 
 from clawock_assets.domain.book.shadow import ShadowBook
+from clawock_assets.domain.decide.records import ReliabilityTable
 from clawock_assets.domain.evaluation.audit import Audit
+from clawock_assets.domain.evaluation.bootstrap.records import DecisionRecord, MarginRecord
 from clawock_assets.domain.evaluation.holding import HoldingVerdict
 from clawock_assets.domain.evaluation.oracle import Tally
 from clawock_assets.domain.evaluation.results import CallResult
@@ -57,6 +59,16 @@ class ShownTrial:
 
 
 @dataclass(frozen=True, slots=True)
+class ShownDecision:
+    record_id: str
+    record: DecisionRecord
+    margins: MarginRecord
+    evidence: Sequence[str]
+    """The grades among its arms' calls. Outside scores have none."""
+    cautions: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
 class Health:
     freshness: Mapping[str, Freshness]
     tickers: Sequence[TickerHealth]
@@ -82,6 +94,8 @@ class Content:
     oracle: Sequence[OracleCell]
     receipts: Mapping[str, CitedReceipt]
     trials: Sequence[ShownTrial]
+    decisions: Sequence[ShownDecision]
+    typed_decisions: ReliabilityTable | None
     health: Health
     market: MarketData
     notes: Sequence[str]

@@ -29,7 +29,9 @@ def as_written(value: Number) -> str:
 
 def score(value: float | None, sign: str = "") -> str:
     """For a quantity of any scale."""
-    return UNKNOWN if value is None else f"{value:{sign}z,.4g}"
+    if value is None:
+        return UNKNOWN
+    return f"{value:{sign},.0f}" if abs(value) >= 1000 else f"{value:{sign if value else 'z'}.3g}"
 
 
 def counted(count: int, noun: str) -> str:

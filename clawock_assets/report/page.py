@@ -11,6 +11,8 @@ from markupsafe import Markup
 
 from clawock_assets import __version__
 from clawock_assets.domain.evaluation import payoff, verdicts
+from clawock_assets.domain.evaluation.bootstrap import wording as comparison_wording
+from clawock_assets.domain.evaluation.bootstrap.comparisons import ERROR_RATE
 from clawock_assets.domain.evaluation.wording import EVIDENCE_MEANS, explain
 from clawock_assets.domain.review.reference import reference_document
 from clawock_assets.report import payload
@@ -92,6 +94,9 @@ def _environment() -> Environment:
         "WINDOW_DAYS": verdicts.WINDOW_DAYS,
         "scale_of": Scale.of,
         "explain": explain,
+        "explain_decision": comparison_wording.explain,
+        "reading_of": comparison_wording.reading_of,
+        "ERROR_RATE": ERROR_RATE,
         "order_terms": order_terms,
     }
     return environment

@@ -8,13 +8,27 @@ from pathlib import Path
 from clawock_assets.domain.core.digests import sha256
 from clawock_assets.domain.core.errors import ClawockError, DamageError, InputError, RefusalError
 from clawock_assets.domain.core.time import end_of_day
+from clawock_assets.domain.decide.records import ReliabilityTable
+from clawock_assets.domain.evaluation.bootstrap import wording
 from clawock_assets.domain.facts.ledger import Freshness
 from clawock_assets.domain.market.health import ticker_health
 from clawock_assets.domain.proposals.records import Author
-from clawock_assets.report.content import CitedReceipt, Content, Health, JudgedBooks, OracleCell, ShownTrial
+from clawock_assets.report.content import (
+    CitedReceipt,
+    Content,
+    Health,
+    JudgedBooks,
+    OracleCell,
+    ShownDecision,
+    ShownTrial,
+)
 from clawock_assets.report.headline import headline
 from clawock_assets.report.page import render
 from clawock_assets.services import holding, receipts, results, scores
+from clawock_assets.services.compare.decisions import evidence_of, stored_decision
+from clawock_assets.services.compare.log import CompareLog, Stage
+from clawock_assets.services.decide.asking import LedgerFile
+from clawock_assets.services.decide.stats import reliability_of
 from clawock_assets.services.trials.archive import trial_files
 from clawock_assets.services.trials.report import build_report
 from clawock_assets.services.view import DeskView
@@ -68,7 +82,8 @@ def gather(
     days: Sequence[date],
     notes: Sequence[str] = (),
 ) -> Content:
-    desk = view.desk
+    desk, cautions = view.desk, [note for note in notes if note not in _FOOTNOTES.values()]
+    decisions, typed = list(_decisions(view, cautions)), _typed_decisions(view, cautions)
     return Content(
         demo=desk.workspace.demo() is not None,
         synthetic=desk.synthetic,
@@ -84,9 +99,11 @@ def gather(
         oracle=list(_oracle(view)),
         receipts=dict(_cited_receipts(view)),
         trials=list(_trials(view)),
+        decisions=decisions,
+        typed_decisions=typed,
         health=_health(view),
         market=view.data,
-        notes=[note for note in notes if note not in _FOOTNOTES.values()],
+        notes=cautions,
         footnotes=_FOOTNOTES,
     )
 
@@ -143,6 +160,31 @@ def _trials(view: DeskView) -> Iterator[ShownTrial]:
                 yield ShownTrial(trial_id, report.document, report.report_id if stored else None)
         except ClawockError as error:
             yield ShownTrial(trial_id, None, problem=str(error))
+
+
+def _decisions(view: DeskView, problems: list[str]) -> Iterator[ShownDecision]:
+    """Latest first. One that is damaged does not hold up the report."""
+    kept = (entry for entry in CompareLog(view.desk, view.journal).kept.values() if entry.body.stage is Stage.DECISION)
+    for entry in sorted(kept, key=lambda entry: -entry.seq):
+        try:
+            decided = stored_decision(view.desk, entry.body.record)
+        except ClawockError as error:
+            problems.append(f"A decision record is left out. {error}")
+            continue
+        study = decided.margins.study
+        if (study.sessions[-1] if study else entry.at.date()) <= (view.as_of or date.max):
+            grades = dict.fromkeys(grade for arm in decided.arms for grade in evidence_of(arm))
+            warnings = [caution for arm in decided.arms for caution in wording.cautions(arm)]
+            yield ShownDecision(decided.record_id, decided.record, decided.margins, list(grades), warnings)
+
+
+def _typed_decisions(view: DeskView, problems: list[str]) -> ReliabilityTable | None:
+    """Without plans' forecasts, which the scorecard has by currency and grade."""
+    try:
+        return reliability_of(LedgerFile.of(view.desk), None, as_of=view.as_of)
+    except ClawockError as error:
+        problems.append(f"Typed decisions are left out. {error}")
+        return None
 
 
 def _health(view: DeskView) -> Health:

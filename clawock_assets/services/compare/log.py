@@ -22,7 +22,7 @@ from clawock_assets.store.comparisons import (
     Registration,
     Stage,
 )
-from clawock_assets.store.journal import Entry
+from clawock_assets.store.journal import Entry, JournalPages
 
 __all__ = ["CompareLog", "Stage", "decision_key", "keep", "key_of", "put", "record_id", "stored"]
 
@@ -44,8 +44,8 @@ def record_id(stage: Stage, record: Artifact) -> str:
 
 
 class CompareLog:
-    def __init__(self, desk: Desk) -> None:
-        self.desk, self.pages = desk, desk.workspace.journal.read()
+    def __init__(self, desk: Desk, pages: JournalPages | None = None) -> None:
+        self.desk, self.pages = desk, pages or desk.workspace.journal.read()
 
     @cached_property
     def studies(self) -> dict[str, Study]:

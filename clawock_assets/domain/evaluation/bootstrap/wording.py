@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from clawock_assets.domain.evaluation.bootstrap.choice import Outcome
+from clawock_assets.domain.evaluation.bootstrap.comparisons import PanelComparison
 from clawock_assets.domain.evaluation.bootstrap.records import ArmRecord, DecisionRecord
 
 _TIE_REASONS = {
@@ -33,6 +34,12 @@ def explain(record: DecisionRecord) -> Iterator[str]:
         yield f"{record.variants_tried} variants were tried on these sessions. The intervals do not allow for that."
     if record.exploratory:
         yield "Exploratory: the scores could have been seen before the margins were fixed."
+
+
+def reading_of(part: PanelComparison) -> str:
+    if part.superiority[1] < 0 and not part.non_inferior:
+        return "worse"
+    return "better" if part.superior else "within margin" if part.non_inferior else "may be worse"
 
 
 def cautions(arm: ArmRecord) -> Iterator[str]:
