@@ -28,7 +28,8 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 
 def render(content: Content) -> bytes:
     names, calls = Names(content.proposals), reviewed_calls(content.proposals, content.results)
-    scripts = _scripts()
+    charted = calls or (content.typed_decisions and content.typed_decisions.backends)
+    scripts = _scripts() if charted else ()
     page = _environment().get_template("report.html")
     return page.render(
         report=content,
@@ -49,7 +50,7 @@ def render(content: Content) -> bytes:
 def _policy(scripts: tuple[str, ...]) -> str:
     """Nothing may be fetched, and only these very scripts may run. Plotly styles its drawings inline."""
     hashes = (base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts)
-    allowed = " ".join(f"'sha256-{one}'" for one in hashes)
+    allowed = " ".join(f"'sha256-{one}'" for one in hashes) or "'none'"
     rest = "style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
     return f"default-src 'none'; script-src {allowed}; {rest}"
 

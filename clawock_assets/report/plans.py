@@ -103,7 +103,7 @@ def plans_of(day: date, proposals: Sequence[Proposal], calls: Sequence[ReviewedC
     # A plan that was reviewed again has handed its calls to the later review.
     standing = [p for p in proposals if p.date == day and (p.review_id in by_review or not p.calls)]
     plans, room = [], MOST_CALLS_IN_A_DAY
-    for proposal in standing:
+    for proposal in sorted(standing, key=lambda one: not one.calls):
         if room > 0:
             shown = tuple(by_review[proposal.review_id][:room])
             whole = tuple(one for one in proposal.findings if one.index is None or not proposal.calls)

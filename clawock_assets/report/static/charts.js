@@ -16,7 +16,7 @@ function draw(element, figure = drawings.get(element)) {
   drawings.set(element, figure);
   if (!element.clientWidth) return;
   const colours = palette();
-  const { traces, layout } = figure(colours);
+  const { traces, layout } = figure(colours, element.clientWidth);
   const shared = {
     width: element.clientWidth,
     height: element.clientHeight,
@@ -43,7 +43,7 @@ const caption = (text, y) => ({
   text, y, x: 0, xref: "paper", yref: "paper", xanchor: "left", yanchor: "bottom", showarrow: false,
 });
 
-const equityFigure = (curve) => (colours) => {
+const equityFigure = (curve) => (colours, width) => {
   const gap = curve.equity.map((own, at) => (own === null || curve.holding[at] === null ? null : own - curve.holding[at]));
   const line = (name, y, color, format, more) => ({
     name, y, x: curve.session, mode: y.length > 1 ? "lines" : "markers", line: { color, width: 1.75 },
@@ -64,7 +64,7 @@ const equityFigure = (curve) => (colours) => {
       hovermode: "x unified",
       hoversubplots: "axis",
       xaxis: axis(colours, {
-        type: "date", anchor: "y3", showgrid: false, hoverformat: "%Y-%m-%d", nticks: 8, tickangle: 0,
+        type: "date", anchor: "y3", showgrid: false, hoverformat: "%Y-%m-%d", nticks: Math.round(width / 95), tickangle: 0,
         ...(curve.session.length < 6 && { tickvals: curve.session, tickformat: "%b %d" }),
       }),
       yaxis: axis(colours, { domain: [0.52, 1], nticks: 6 }),
@@ -86,6 +86,7 @@ const reliabilityFigure = (points) => (colours) => {
     traces: [
       { x: [0, 1], y: [0, 1], mode: "lines", line: { color: colours.held, width: 1, dash: "dot" }, hoverinfo: "skip" },
       {
+        name: "Buckets",
         x: points.map(([stated]) => stated),
         y: points.map(([, observed]) => observed),
         text: points.map(([, , n]) => `n = ${count(n)}`),
