@@ -1,31 +1,19 @@
 """The options that every command shares, and the desk that they lead to."""
 
-import os
-from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from clawock_assets.domain.core.time import Clock, parse_day
+from clawock_assets.cli.invocation import Invocation
+from clawock_assets.domain.core.time import parse_day
 from clawock_assets.services.desk import WORKSPACE_VARIABLE, Desk
-
-
-@dataclass(slots=True)
-class Invocation:
-    clock: Clock
-    workspace: Path | None = None
-    """As given before the command's name."""
-
-    def root(self, given: Path | None) -> Path | None:
-        variable = os.environ.get(WORKSPACE_VARIABLE)
-        return given or self.workspace or (Path(variable) if variable else None)
 
 
 def open_desk(context: typer.Context, workspace: Path | None) -> Desk:
     invocation: Invocation = context.obj
-    return Desk.open(invocation.root(workspace) or Path(), invocation.clock)
+    return invocation.desk(workspace)
 
 
 def day_option(flag: str, description: str) -> Any:

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from clawock_assets.cli.context import Invocation, open_desk
+from clawock_assets.cli.context import open_desk
+from clawock_assets.cli.invocation import Invocation
 from clawock_assets.services.decide.asking import LedgerFile
 from clawock_assets.services.desk import Desk
 

@@ -1,22 +1,21 @@
 """The entry point. A command's module is imported only when that command is wanted."""
 
 import errno
-import importlib
+import gc
 import io
 import json
-import os
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING
 
-import typer
-
-from clawock_assets import __version__
-from clawock_assets.cli.context import Invocation, Workspace, group
+from clawock_assets.cli.invocation import Invocation
 from clawock_assets.cli.output import warn
-from clawock_assets.domain.core.errors import ClawockError, InputError, RefusalError
+from clawock_assets.cli.tool_call import plain_tool_call
+from clawock_assets.domain.core.errors import ClawockError, InputError
 from clawock_assets.domain.core.time import Clock, system_clock
-from clawock_assets.services.desk import PIN_VARIABLE
+
+if TYPE_CHECKING:
+    import typer
 
 _COMMANDS_IN = {
     "demo": ("demo",),
@@ -46,39 +45,12 @@ _COMMANDS_IN = {
     "committee": ("committee",),
     "mcp": ("mcp",),
 }
-_PINNED_COMMANDS = ("tool", "mcp", "schema")
-"""Any other command could show what came after a sweep's cut."""
 
 
-def build_app(wanted: str | None = None) -> typer.Typer:
-    app = group(
-        "Checks, settles and scores the trades that a model proposes. It never places an order.",
-        "clawock demo",
-        "clawock status --workspace demo",
-    )
-    app.callback()(_before_any_command)
-    modules = [module for module, commands in _COMMANDS_IN.items() if wanted in commands] or _COMMANDS_IN
-    for module in modules:
-        app.add_typer(importlib.import_module(f"clawock_assets.cli.{module}").app)
-    return app
+def build_app(wanted: str | None = None) -> "typer.Typer":
+    from clawock_assets.cli.app import app_of
 
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"clawock-assets {__version__}")
-        raise typer.Exit
-
-
-def _before_any_command(
-    context: typer.Context,
-    workspace: Workspace = None,
-    _version: Annotated[
-        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
-    ] = False,
-) -> None:
-    if PIN_VARIABLE in os.environ and context.invoked_subcommand not in _PINNED_COMMANDS:
-        raise RefusalError(f"{PIN_VARIABLE} is set, as it is inside a sweep's runner. Read facts with `clawock tool`.")
-    context.obj.workspace = workspace
+    return app_of([module for module, commands in _COMMANDS_IN.items() if wanted in commands] or _COMMANDS_IN)
 
 
 def run(arguments: Sequence[str], clock: Clock = system_clock) -> int:
@@ -86,6 +58,8 @@ def run(arguments: Sequence[str], clock: Clock = system_clock) -> int:
     arguments = _spread(arguments, "--bars")
     command = _command_in(arguments)
     try:
+        if call := plain_tool_call(arguments):
+            return call.answer(Invocation(clock))
         build_app(command)(arguments, prog_name="clawock", obj=Invocation(clock))
     except SystemExit as done:
         return int(done.code or 0)
@@ -102,7 +76,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # Not every terminal can show Chinese.
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()  # Or Python searches everything imported for garbage as it exits.
+    sys.exit(code)
 
 
 def _command_in(arguments: Sequence[str]) -> str | None:

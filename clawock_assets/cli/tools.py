@@ -1,16 +1,14 @@
 """tool: what a model may call."""
 
-import os
 from typing import Annotated
 
 import typer
 
-from clawock_assets.cli.context import Json, Workspace, example, open_desk
+from clawock_assets.cli.context import Json, Workspace, example
 from clawock_assets.cli.output import print_json
-from clawock_assets.domain.core.errors import InputError, quoted
-from clawock_assets.services.desk import PIN_VARIABLE
-from clawock_assets.services.pins import Pin
-from clawock_assets.services.tools import TOOLS, call_tool
+from clawock_assets.cli.tool_call import ToolCall
+from clawock_assets.domain.core.errors import InputError
+from clawock_assets.services.tools import TOOLS
 
 app = typer.Typer()
 
@@ -34,13 +32,4 @@ def tool(
         return print_json({"tools": [one.schema() for one in TOOLS]})
     if name is None:
         raise InputError("Name a tool, or see them all with `clawock tool --list`.")
-    arguments: dict[str, str] = {}
-    for pair in given or ():
-        key, equals, value = pair.partition("=")
-        if not equals or key.strip() in arguments:
-            raise InputError(f"--arg {quoted(pair)}: give each argument once, as KEY=VALUE.")
-        arguments[key.strip()] = value
-    pin = Pin.from_text(os.environ[PIN_VARIABLE]) if PIN_VARIABLE in os.environ else None
-    reply = call_tool(open_desk(context, workspace), name, arguments, pin)
-    print_json(reply.document)
-    raise typer.Exit(0 if reply.ok else 1)
+    raise typer.Exit(ToolCall(name, given or (), workspace).answer(context.obj))

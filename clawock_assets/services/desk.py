@@ -1,16 +1,21 @@
 """A workspace together with the clock that it is used under."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from clawock_assets.domain.core.time import Clock, system_clock
 from clawock_assets.domain.market.sessions import Calendar
-from clawock_assets.store.config import Config, load_config
+from clawock_assets.store.config_files import CalendarChoice, calendar_choices, settings_bytes
+from clawock_assets.store.price_cache import PriceCache
 from clawock_assets.store.reader import AsOfReader
 from clawock_assets.store.session_cache import load_calendar, save_calendar
 from clawock_assets.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from clawock_assets.store.config import Config
 
 WORKSPACE_VARIABLE = "CLAWOCK_WORKSPACE"
 PIN_VARIABLE = "CLAWOCK_PIN"
@@ -20,6 +25,7 @@ PIN_VARIABLE = "CLAWOCK_PIN"
 class Desk:
     workspace: Workspace
     clock: Clock
+    _latest: dict[object, "Desk"] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def open(cls, root: Path, clock: Clock = system_clock) -> "Desk":
@@ -32,17 +38,30 @@ class Desk:
         return desk
 
     def reopened(self) -> "Desk":
-        """For a process that lives long enough for the configuration to change."""
-        return Desk(self.workspace, self.clock)
+        """For a process that lives long enough for the configuration to change. Until it does, this is one desk."""
+        settings = settings_bytes(self.workspace.config_folder)
+        desk = self._latest.get(settings)
+        if desk is None:
+            self._latest.clear()
+            desk = self._latest[settings] = Desk(self.workspace, self.clock)
+        return desk
 
     @cached_property
-    def config(self) -> Config:
+    def config(self) -> "Config":
+        from clawock_assets.store.config import load_config  # It imports pydantic, and every policy.
+
         return load_config(self.workspace.config_folder)
 
     @cached_property
     def calendars(self) -> dict[str, Calendar]:
-        markets = self.config.markets.items()
-        return {name: self._calendar(market.calendar).without(market.extra_closures) for name, market in markets}
+        choices = calendar_choices(self.workspace.config_folder) or {
+            name: CalendarChoice(market.calendar, market.extra_closures) for name, market in self.config.markets.items()
+        }
+        return {name: self._calendar(code).without(closures) for name, (code, closures) in choices.items()}
+
+    @cached_property
+    def prices(self) -> PriceCache:
+        return PriceCache(self.workspace.tables, self.calendars)
 
     @cached_property
     def reader(self) -> AsOfReader:

@@ -1,11 +1,10 @@
 """Computes on stored bars, keeps each receipt, and checks that it still replays."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 from functools import cache
-
-from pydantic import TypeAdapter, ValidationError
 
 from clawock_assets.domain.core.digests import canonical, digest_in
 from clawock_assets.domain.core.errors import DamageError, RefusalError
@@ -16,8 +15,8 @@ from clawock_assets.domain.facts.receipts import RECEIPT_PREFIX, Receipt, replay
 from clawock_assets.domain.facts.units import Unit
 from clawock_assets.domain.market.data import MarketData
 from clawock_assets.services.desk import Desk
-from clawock_assets.store.entries import RECEIPT, ReceiptIssued
 from clawock_assets.store.journal import JournalPages
+from clawock_assets.store.receipt_entries import RECEIPT, ReceiptIssued
 
 _OBJECT_NAME = "receipt.json"
 
@@ -43,9 +42,16 @@ def not_in_the_future(desk: Desk, as_of: date | None) -> date:
 
 
 def compute(desk: Desk, expression: str, as_of: date | None = None, unit: Unit | None = None) -> Receipt:
+    return issue_receipt(desk, *work_out(desk, expression, as_of, unit))
+
+
+def work_out(
+    desk: Desk, expression: str, as_of: date | None = None, unit: Unit | None = None
+) -> tuple[Receipt, MarketData]:
+    """Writes nothing, so the receipt cannot be cited until it is issued."""
     tickers, day = tickers_in(parse_expression(expression)), not_in_the_future(desk, as_of)
-    data = desk.reader.read(min(desk.clock(), end_of_day(day)), day=day, tickers=tickers, prices_only=True)
-    return issue_receipt(desk, receipts.compute(expression, data, day, unit), data)
+    data = desk.prices.read(min(desk.clock(), end_of_day(day)), day, tickers)
+    return receipts.compute(expression, data, day, unit), data
 
 
 def issue_receipt(desk: Desk, receipt: Receipt, data: MarketData) -> Receipt:
@@ -63,8 +69,8 @@ def load_receipt(desk: Desk, receipt_id: str) -> Receipt | None:
     digest = digest_in(receipt_id, RECEIPT_PREFIX)
     content = desk.workspace.objects.get(digest) if digest else None
     try:
-        receipt = _parser().validate_json(content) if content else None
-    except ValidationError:
+        receipt = _parser()(content) if content else None
+    except ValueError:
         return None  # The id of some other kind of object.
     # Plans and imported files are objects too, and may be written to look like a receipt.
     path = desk.workspace.objects.path_of(digest) if digest else None
@@ -98,5 +104,7 @@ def verify(desk: Desk, receipt_id: str, data: MarketData | None = None) -> Verif
 
 
 @cache
-def _parser() -> TypeAdapter[Receipt]:
-    return TypeAdapter(Receipt)
+def _parser() -> Callable[[bytes], Receipt]:
+    from pydantic import TypeAdapter  # Not at the top: `compute` starts quicker without it.
+
+    return TypeAdapter(Receipt).validate_json

@@ -1,11 +1,9 @@
 """The workspace's TOML files, laid over the product's defaults and checked."""
 
-import tomllib
 from collections.abc import Mapping
 from datetime import time
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -17,8 +15,8 @@ from clawock_assets.domain.market.markets import Market
 from clawock_assets.domain.proposals.evidence import ModelRegistry
 from clawock_assets.domain.review.entry_gate.policy import ResearchPolicy
 from clawock_assets.domain.review.policy import RiskPolicy, StrategyPolicy
+from clawock_assets.store.config_files import read_settings
 from clawock_assets.store.provider_config import ProvidersConfig
-from clawock_assets.store.template import template_root
 
 
 class _Section(BaseModel):
@@ -58,9 +56,8 @@ class Config(_Section):
 
 
 def load_config(folder: Path) -> Config:
-    defaults = template_root() / "config"
     files = {name: f"{name}.toml" for name in Config.model_fields}
-    merged = {name: _overlay(_read(defaults / file), _read(folder / file)) for name, file in files.items()}
+    merged = {name: read_settings(folder, file) for name, file in files.items()}
     try:
         return Config.model_validate(merged)
     except ValidationError as error:
@@ -70,18 +67,3 @@ def load_config(folder: Path) -> Config:
             for problem in error.errors()
         )
         raise InputError(f"{'; '.join(problems)}. Correct it, or delete it to use the default.") from None
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path} is not valid TOML in UTF-8: {error}. Correct that line.") from None
-
-
-def _overlay(defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    merged = dict(defaults)
-    for key, value in given.items():
-        both_tables = isinstance(value, dict) and isinstance(defaults.get(key), dict)
-        merged[key] = _overlay(defaults[key], value) if both_tables else value
-    return merged

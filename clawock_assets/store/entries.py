@@ -1,11 +1,10 @@
-"""Every kind of journal entry. Stored data: a field may be added only with a default."""
+"""The kinds of journal entry. Stored data: a field may be added only with a default."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from clawock_assets.domain.evaluation.trials.records import ArmSubmitted, TrialRegistered, TrialReplayed
 from clawock_assets.domain.facts.real_book import Statement
-from clawock_assets.domain.market.data import SourceVersions
 from clawock_assets.domain.market.portfolio import Deposit, Trade
 from clawock_assets.domain.proposals.entries import LogBook
 from clawock_assets.domain.proposals.records import Proposal
@@ -36,12 +35,6 @@ class BookChange:
 
 
 @dataclass(frozen=True, slots=True)
-class ReceiptIssued:
-    receipt_id: str
-    source_versions: SourceVersions
-
-
-@dataclass(frozen=True, slots=True)
 class PlanReceived:
     """A plan was taken from the inbox. The entry's time is the plan's decision time."""
 
@@ -52,7 +45,6 @@ class PlanReceived:
 IMPORT = Kind("import", Import)
 BOOK_CHANGE = Kind("book", BookChange)
 ENTRY_SCREEN = Kind("entry_screen", Assessment)
-RECEIPT = Kind("receipt", ReceiptIssued)
 PLAN_RECEIVED = Kind("plan_received", PlanReceived)
 LOG_BOOK = Kind("log_book", LogBook)
 PROPOSAL = Kind("proposal", Proposal)

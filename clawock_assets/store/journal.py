@@ -7,15 +7,14 @@ of the entry's exact bytes and prev is the H of the line before.
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, BinaryIO, Generic, NamedTuple, TypeVar
 
 from filelock import FileLock
-from pydantic import TypeAdapter
 
 from clawock_assets.domain.core.digests import plain, sha256
 from clawock_assets.domain.core.errors import DamageError
@@ -34,6 +33,8 @@ class Kind(Generic[Body]):
 
     name: str
     body: type[Body]
+    decode: Callable[[Any], Body] | None = None
+    """Builds the record from its JSON, for a kind that must be read without the wait for importing pydantic."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class JournalPages:
 
     def of(self, kind: Kind[Body]) -> list[Entry[Body]]:
         body: type = kind.body
-        parse = _entry_parser(body).validate_json
+        parse = partial(_decoded, kind.decode) if kind.decode else _entry_parser(body)
         return [parse(line.entry) for line in self.lines if line.kind == kind.name]
 
 
@@ -214,7 +215,14 @@ def _last_line(file: BinaryIO, size: int) -> bytes:
         length *= 4
 
 
+def _decoded(decode: Callable[[Any], Body], entry: bytes) -> Entry[Body]:
+    fields = json.loads(entry)
+    return Entry(fields["seq"], datetime.fromisoformat(fields["at"]), decode(fields["body"]))
+
+
 @cache
-def _entry_parser(body: type) -> TypeAdapter[Any]:
+def _entry_parser(body: type) -> Callable[[bytes], Any]:
+    from pydantic import TypeAdapter
+
     generic: Any = Entry
-    return TypeAdapter(generic[body])
+    return TypeAdapter(generic[body]).validate_json

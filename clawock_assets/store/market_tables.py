@@ -50,7 +50,7 @@ class RecordTable(Generic[Record]):
         self, tables: Tables, tickers: Collection[str] | None = None, through: int = LAST_ENTRY
     ) -> tuple[list[Record], int]:
         """The records in the order recorded, and the last journal entry among them."""
-        query = tables.queries(self.name)
+        query = tables.queries(self.name) if tickers is None or tickers else None
         if query is None:
             return [], 0
         table = query(f"SELECT * FROM rows WHERE {_selection(tickers, through)} ORDER BY entry")

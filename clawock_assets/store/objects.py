@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +27,8 @@ class ObjectStore:
 
     def put_all(self, names: Mapping[bytes, str]) -> None:
         """Side by side, since nearly all of the time goes in waiting for the disk."""
+        from concurrent.futures import ThreadPoolExecutor
+
         with ThreadPoolExecutor(_WRITERS) as writers:
             written = list(writers.map(self._write, names.values(), names, map(sha256, names)))
         self.inventory.add(list(filter(None, written)))

@@ -42,7 +42,7 @@ class AsOfReader:
         rows, version = INSTRUMENTS.read(self.tables, through=through)
         registry = {instrument.ticker: instrument for instrument in rows}
         for instrument in registry.values():
-            if instrument.market not in self.markets:
+            if instrument.market not in self.calendars:
                 raise InputError(
                     f"{instrument.ticker} trades on {instrument.market}, which config/markets.toml no longer "
                     "lists. Put that market back."
@@ -64,6 +64,12 @@ class AsOfReader:
         prices_only: bool = False,
     ) -> MarketData:
         """What the world knew at the cut. With `recorded`, as this workspace had it then, errors and all."""
+        return self.uncut(tickers, recorded, prices_only=prices_only).until(cut, day)
+
+    def uncut(
+        self, tickers: Collection[str] | None, recorded: SourceVersions = _LATEST, *, prices_only: bool
+    ) -> MarketData:
+        """For a cache, which must cut it before anyone sees it."""
         # Bars are read first and written last, so a concurrent import never shows bars without their actions.
         bars, source_names = read_bar_rows(self.tables, tickers, recorded.bars)
         actions, actions_version = ACTIONS.read(self.tables, tickers, recorded.actions)
@@ -105,7 +111,7 @@ class AsOfReader:
             source_names=source_names,
             versions=versions,
             directions={one.event_id: one for one in directions if one.direction is not None},
-        ).until(cut, day)
+        )
 
 
 def _by_ticker(records: Iterable[_OfTicker]) -> defaultdict[str, list[_OfTicker]]:

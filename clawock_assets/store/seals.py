@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from clawock_assets.domain.core.errors import DamageError
 from clawock_assets.store.files import file_sha256, sync_file, sync_folder
@@ -31,7 +32,15 @@ class Seal:
     files: Mapping[str, SealedFile]
 
 
-_SEAL = Kind("seal", Seal)
+def _seal(body: Mapping[str, Any]) -> Seal:
+    try:
+        files = {name: SealedFile(**file) for name, file in body["files"].items()}
+        return Seal(body["version"], body["through"], files)
+    except (KeyError, TypeError, AttributeError):
+        raise DamageError("A seal is not in the form in which seals are written.") from None
+
+
+_SEAL = Kind("seal", Seal, _seal)
 
 
 @dataclass(frozen=True, slots=True)

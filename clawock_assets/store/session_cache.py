@@ -3,7 +3,8 @@
 import io
 import zipfile
 from contextlib import suppress
-from importlib.metadata import version
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -30,4 +31,16 @@ def save_calendar(workspace: Workspace, calendar: Calendar) -> None:
 
 def _path(workspace: Workspace, name: str) -> Path:
     # A new version of the library knows new holidays.
-    return workspace.data / "sessions" / f"{name.replace('/', '_')}-{version('exchange-calendars')}.npz"
+    return workspace.data / "sessions" / f"{name.replace('/', '_')}-{_library_version()}.npz"
+
+
+@cache
+def _library_version() -> str:
+    """From the name of its metadata folder where that is plain, since importlib.metadata is slow to import."""
+    spec = find_spec("exchange_calendars")
+    found = list(Path(spec.origin).parents[1].glob("exchange_calendars-*.dist-info")) if spec and spec.origin else []
+    if len(found) == 1:
+        return found[0].stem.partition("-")[2]
+    from importlib.metadata import version
+
+    return version("exchange-calendars")

@@ -4,14 +4,13 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 
 from filelock import FileLock
-from pydantic import TypeAdapter, ValidationError
 
 from clawock_assets.domain.core.digests import canonical
 from clawock_assets.domain.core.errors import DamageError, InputError
@@ -78,10 +77,13 @@ class Workspace:
 
     def demo(self) -> DemoMarker | None:
         marker = self.data / _DEMO_FILE
-        try:
-            return TypeAdapter(DemoMarker).validate_json(marker.read_bytes()) if marker.exists() else None
-        except ValidationError:
-            raise DamageError(f"{marker} cannot be read. Build the demo again in a new folder.") from None
+        if not marker.exists():
+            return None
+        with suppress(ValueError):
+            match json.loads(marker.read_bytes()):
+                case {"synthetic": bool(synthetic), "last_session": str(last), **rest}:
+                    return DemoMarker(synthetic, date.fromisoformat(last), rest.get("files_sha256"))
+        raise DamageError(f"{marker} cannot be read. Build the demo again in a new folder.")
 
     def mark_as_demo(self, marker: DemoMarker) -> None:
         write_durably(self.data / _DEMO_FILE, canonical(marker))

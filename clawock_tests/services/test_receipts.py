@@ -2,11 +2,13 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from datetime import date
 
 import pytest
 
 from clawock_assets.domain.core.digests import canonical
-from clawock_assets.services.receipts import load_receipt
+from clawock_assets.services.receipts import compute, load_receipt
+from clawock_assets.store.workspace import DemoMarker
 
 EMA = 'ema(close("ACME"), 2)'
 
@@ -99,3 +101,60 @@ print(json.dumps([codes, [name for name in ("dagster", "pandas") if name in sys.
 """
     ran = subprocess.run([sys.executable, "-c", script, bench.root], capture_output=True, text=True, check=True)
     assert json.loads(ran.stdout.splitlines()[-1]) == [[0] * len(commands), []]
+
+
+NOT_FOR_COMPUTE = (
+    "pydantic",
+    "pydantic_core",
+    "pyarrow",
+    "duckdb",
+    "rich",
+    "typer",
+    "exchange_calendars",
+    "numpy.ma",
+    "importlib.metadata",
+    "clawock_assets.store.config",
+    "clawock_assets.store.entries",
+    "clawock_assets.domain.proposals",
+    "clawock_assets.domain.review",
+    "clawock_assets.sources",
+)
+
+
+def test_compute_imports_nothing_that_is_slow_and_not_needed(bench, receipt):
+    """Each of these would add tens of milliseconds to every number that a model asks for."""
+    bench.desk.workspace.mark_as_demo(DemoMarker(True, date(2026, 3, 5)))
+    script = "import sys; from clawock_assets.cli.main import run; print(run(sys.argv[1:]), *sys.modules)"
+    command = ["-w", bench.root, "tool", "compute", "--arg", 'expression=ret(close("ACME"), 1)']
+    ran = subprocess.run([sys.executable, "-c", script, *command], capture_output=True, text=True, check=True)
+    code, *loaded = ran.stdout.splitlines()[-1].split()
+    assert (code, [name for name in NOT_FOR_COMPUTE if name in loaded]) == ("0", [])
+
+
+def test_compute_does_without_other_settings_and_status_reports_them(bench, receipt):
+    (bench.root / "config/risk.toml").write_text("no_such_setting = 1")
+    assert bench.tool("compute", expression=EMA).code == 0
+    status = bench.cli("status")
+    assert status.code == 2 and "risk.toml" in status.err
+
+
+@pytest.mark.parametrize("setting", ["extra_closure = [2026-03-03]", "extra_closures = 3", "calendar = 3"])
+def test_compute_refuses_a_calendar_that_is_wrongly_written(bench, receipt, setting):
+    (bench.root / "config/markets.toml").write_text(f"[US]\n{setting}")
+    refused = bench.tool("compute", expression=EMA)
+    assert refused.code == 2 and "markets.toml" in refused.err
+
+
+@pytest.mark.parametrize("closure", ["2026-03-04", '"2026-03-04"'])
+def test_a_process_that_lives_on_sees_each_import_and_each_change_of_calendar(bench, closure):
+    bench.bars("WARM", "2026-03-02", [100, 101])
+    desk = bench.desk
+
+    def last_close(as_of=None):
+        return compute(desk.reopened(), 'last(close("WARM"))', as_of).value
+
+    assert (last_close(), last_close(date(2026, 3, 2))) == (101, 100)
+    bench.bars("WARM", "2026-03-02", [100, 101, 102])
+    assert last_close() == 102
+    (bench.root / "config/markets.toml").write_text(f"[US]\nextra_closures = [{closure}]")
+    assert last_close() == 101

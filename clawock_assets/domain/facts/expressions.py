@@ -3,6 +3,7 @@
 import ast
 import warnings
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from clawock_assets.domain.core.errors import InputError, RefusalError, quoted
@@ -55,6 +56,7 @@ class Choice:
 Node = Number | Field | Arithmetic | Reduction | Choice
 
 
+@lru_cache(maxsize=256)
 def parse_expression(text: str) -> Node:
     if len(text) > MAX_CHARACTERS:
         raise RefusalError(f"The expression has {len(text)} characters; the limit is {MAX_CHARACTERS}.")

@@ -113,8 +113,8 @@ def _input(ticker: str, bars: Bars, readings: list[Reading], data: MarketData) -
             )
     span = _span(bars, first, last)
     fields = tuple(name for name in BAR_FIELDS if any(read.source.name == name for read in readings))
-    entries = np.unique(history.rows.entry[np.searchsorted(history.bars.session, span.session)])
-    source = data.describe_sources(entries.tolist())
+    entries = history.rows.entry[np.searchsorted(history.bars.session, span.session)]
+    source = data.describe_sources(sorted(set(entries.tolist())))
     return ReceiptInput(ticker, fields, first, last, len(span), source, history.basis, bars_digest(span, fields))
 
 

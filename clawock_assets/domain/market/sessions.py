@@ -24,6 +24,8 @@ class Calendar:
         return ZoneInfo(self.timezone)
 
     def without(self, closures: tuple[date, ...]) -> Self:
+        if not closures:
+            return self
         keep = ~np.isin(self.days, days64(closures))
         return replace(self, days=self.days[keep], opens=self.opens[keep], closes=self.closes[keep])
 

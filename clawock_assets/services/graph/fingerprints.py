@@ -19,8 +19,9 @@ from clawock_assets.domain.facts.real_book import BookKind
 from clawock_assets.domain.market.portfolio import Deposit, Trade
 from clawock_assets.domain.review.authorization import authorization
 from clawock_assets.services.view import DeskView
-from clawock_assets.store.entries import ACKNOWLEDGEMENT, EXECUTION_MARK, OVERRIDE, RECEIPT, THESIS, TRIAL_REPLAY
+from clawock_assets.store.entries import ACKNOWLEDGEMENT, EXECUTION_MARK, OVERRIDE, THESIS, TRIAL_REPLAY
 from clawock_assets.store.journal import Entry
+from clawock_assets.store.receipt_entries import RECEIPT
 
 _ALWAYS = date(1970, 1, 1)
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)

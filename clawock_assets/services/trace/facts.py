@@ -18,8 +18,8 @@ from clawock_assets.services.receipts import load_receipt
 from clawock_assets.services.trace.evidence import Evidence, versions_after
 from clawock_assets.services.trace.graph import Finder, Node, Step, digest_of
 from clawock_assets.store.columns import table_records
-from clawock_assets.store.entries import RECEIPT
 from clawock_assets.store.market_tables import EVENTS
+from clawock_assets.store.receipt_entries import RECEIPT
 
 
 class Facts:
