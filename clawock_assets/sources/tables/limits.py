@@ -5,10 +5,8 @@ from clawock_assets.domain.core.errors import InputError
 MAX_FILE_BYTES = 256 * 2**20
 MAX_EXPANDED_BYTES = 256 * 2**20
 MAX_ROWS = 2_000_000
-MAX_COLUMNS = 10_000
 MAX_CELLS = 40_000_000
 MAX_JSON_DEPTH = 32
-MAX_JSON_CONTAINERS = 2 * MAX_ROWS
 
 
 def check_limit(name: str, count: int, limit: int, unit: str) -> None:
