@@ -6,7 +6,7 @@ from functools import partial
 import dagster as dg
 
 from clawock_assets.defs.fetching import fetch_if_scheduled
-from clawock_assets.defs.steps import materialize_sessions, materialize_whole, note_taken, plain_failures
+from clawock_assets.defs.steps import materialize_sessions, materialize_whole, note_taken, plain_failures, show_reviews
 from clawock_assets.services import inbox
 from clawock_assets.services.graph.run import GraphRun
 from clawock_assets.services.providers import Provider
@@ -15,17 +15,14 @@ from clawock_assets.services.report import write_report
 Context = dg.AssetExecutionContext
 Run = dg.ResourceParam[GraphRun]
 Declare = Callable[..., Callable[[Callable[[Context, Run], None]], dg.AssetsDefinition]]
-# The UI folds several groups into boxes, and draws a single one in full.
-GROUP = "desk"
+FACTS, PLANS, RESULTS, EXPERIMENTS = "facts", "plans", "results", "experiments"
 
 
 def build_assets(sessions: dg.PartitionsDefinition) -> list[dg.AssetsDefinition]:
-    by_session: Declare = partial(
-        dg.asset, group_name=GROUP, partitions_def=sessions, backfill_policy=dg.BackfillPolicy.single_run()
-    )
+    by_session: Declare = partial(dg.asset, partitions_def=sessions, backfill_policy=dg.BackfillPolicy.single_run())
     return [
-        *_market_assets(by_session),
-        *_result_assets(by_session),
+        *_market_assets(partial(by_session, group_name=FACTS)),
+        *_result_assets(partial(by_session, group_name=RESULTS)),
         proposal_reviews,
         compute_receipts,
         scorecard,
@@ -81,7 +78,7 @@ def _result_assets(by_session: Declare) -> list[dg.AssetsDefinition]:
 
 
 # Not partitioned: a plan filed on Sunday is for a session whose partition does not exist yet.
-@dg.asset(group_name=GROUP, deps=["fact_ledger"])
+@dg.asset(group_name=PLANS, deps=["fact_ledger"])
 def proposal_reviews(context: Context, run: Run) -> None:
     """One plan's review, refused and malformed plans included. Reviews what waits in data/inbox/plans."""
     with plain_failures():
@@ -93,33 +90,34 @@ def proposal_reviews(context: Context, run: Run) -> None:
     if reviews:
         run.refresh()
     materialize_whole(context, run)
+    show_reviews(context, run, len(reviews))
 
 
-@dg.asset(group_name=GROUP, deps=["bars"])
+@dg.asset(group_name=FACTS, deps=["bars"])
 def compute_receipts(context: Context, run: Run) -> None:
     """One number that the compute tool gave out, and whether it still replays on the stored bars."""
     materialize_whole(context, run)
 
 
-@dg.asset(group_name=GROUP, deps=["settlements", "shadow_book"])
+@dg.asset(group_name=RESULTS, deps=["settlements", "shadow_book"])
 def scorecard(context: Context, run: Run) -> None:
     """One method's counts, payoff, readings and Brier score, in one currency and at one evidence grade."""
     materialize_whole(context, run)
 
 
-@dg.asset(group_name=GROUP, deps=["settlements"])
+@dg.asset(group_name=RESULTS, deps=["settlements"])
 def decision_audit(context: Context, run: Run) -> None:
     """One kind of call's benefit and excess over the benchmark, at one horizon, currency and evidence grade."""
     materialize_whole(context, run)
 
 
-@dg.asset(group_name=GROUP, deps=["settlements"])
+@dg.asset(group_name=RESULTS, deps=["settlements"])
 def verdict_oracle(context: Context, run: Run) -> None:
     """One filed call as a verdict, marked right, neutral or wrong by the return of the next 30 days."""
     materialize_whole(context, run)
 
 
-@dg.asset(group_name=GROUP, deps=["scorecard", "decision_audit", "verdict_oracle", "compute_receipts"])
+@dg.asset(group_name=RESULTS, deps=["scorecard", "decision_audit", "verdict_oracle", "compute_receipts"])
 def report(context: Context, run: Run) -> None:
     """The verdict and all that stands behind it, as one HTML file that works offline: data/report.html."""
     with plain_failures():

@@ -11,6 +11,7 @@ from clawock_assets.defs.assets import build_assets
 from clawock_assets.defs.checks import CHECKS
 from clawock_assets.defs.committee import committee_definitions
 from clawock_assets.defs.jobs import JOBS
+from clawock_assets.defs.metadata import with_columns
 from clawock_assets.defs.partitions import session_partitions
 from clawock_assets.defs.schedules import build_schedules
 from clawock_assets.defs.sensors import build_sensors
@@ -34,7 +35,7 @@ def build_definitions(desk: Desk, first_to_run: date = date.max) -> dg.Definitio
     with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
         assets = build_assets(session_partitions(sessions))
     graph = dg.Definitions(
-        assets=[*assets, trial_reports, *compare.ASSETS.values()],
+        assets=[*dg.map_asset_specs(with_columns, assets), trial_reports, *compare.ASSETS.values()],
         asset_checks=CHECKS,
         jobs=[*JOBS, replay_trial_job, *compare.JOBS.values(), *UPKEEP_JOBS],
         schedules=[*build_schedules(desk, sessions.first), weekly_compaction],

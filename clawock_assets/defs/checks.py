@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import dagster as dg
 
 from clawock_assets.defs.assets import Run
+from clawock_assets.defs.steps import plain_failures
 from clawock_assets.domain.market.health import TickerHealth, ticker_health
 from clawock_assets.services.graph.run import GraphRun
 from clawock_assets.services.receipts import ReceiptStatus, issued_receipts, verify
@@ -17,11 +18,13 @@ def _result(
 ) -> dg.AssetCheckResult:
     found = "; ".join(f"{name}: {problem}" for name, problem in list(problems.items())[:_SHOWN])
     metadata = {"count": len(problems)} | ({"found": found, "what_to_do": fix} if problems else {})
-    return dg.AssetCheckResult(passed=not problems, severity=severity, metadata=metadata)
+    description = f"{len(problems):,} found. {fix}" if problems else None
+    return dg.AssetCheckResult(passed=not problems, severity=severity, metadata=metadata, description=description)
 
 
 def _health(run: GraphRun) -> list[TickerHealth]:
-    return [ticker_health(run.view.data, ticker, run.view.now) for ticker in run.view.data.prices]
+    with plain_failures():
+        return [ticker_health(run.view.data, ticker, run.view.now) for ticker in run.view.data.prices]
 
 
 @dg.asset_check(asset="bars", description="No session is missing between a ticker's first and last bar.")
@@ -49,7 +52,8 @@ def no_suspected_splits(run: Run) -> dg.AssetCheckResult:
     asset="compute_receipts", description="Every receipt gives the same value on the bars as they now stand."
 )
 def receipts_replay(run: Run) -> dg.AssetCheckResult:
-    verified = [verify(run.desk, one, run.view.data) for one in issued_receipts(run.desk, run.view.journal)]
+    with plain_failures():
+        verified = [verify(run.desk, one, run.view.data) for one in issued_receipts(run.desk, run.view.journal)]
     broken = {one.receipt_id: one.status for one in verified if one.status is not ReceiptStatus.OK}
     altered = ReceiptStatus.INVALID in broken.values()
     fix = "Compute a restated receipt again before citing it. An invalid one was altered: restore it from a backup."

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from clawock_assets.defs.assets import GROUP, Context, Run
+from clawock_assets.defs.assets import PLANS, Context, Run
 from clawock_assets.defs.jobs import ASKS_A_MODEL
 from clawock_assets.defs.steps import plain_failures
 from clawock_assets.domain.core.digests import plain
@@ -14,7 +14,7 @@ from clawock_assets.services.view import DeskView
 _MINUTES_AFTER_CUTOFF = 10
 
 
-@dg.asset(group_name=GROUP, deps=["fact_ledger"], tags={ASKS_A_MODEL: ""})
+@dg.asset(group_name=PLANS, deps=["fact_ledger"], tags={ASKS_A_MODEL: ""})
 def committee_plan(context: Context, run: Run) -> None:
     """The committee's plan for the next open, reviewed and filed like any other."""
     with plain_failures():

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from clawock_assets.defs.assets import GROUP
+from clawock_assets.defs.assets import EXPERIMENTS
 from clawock_assets.defs.steps import plain_failures
 from clawock_assets.services.cluster.settings import AFTER_THE_DESK
 from clawock_assets.services.compare.log import CompareLog, Stage
@@ -22,19 +22,19 @@ PARTITIONS = {
 _BEHIND_THE_DESK = {"dagster/priority": "-1", **AFTER_THE_DESK}
 
 
-@dg.asset(group_name=GROUP, deps=["settlements"], partitions_def=PARTITIONS[Stage.SEED])
+@dg.asset(group_name=EXPERIMENTS, deps=["settlements"], partitions_def=PARTITIONS[Stage.SEED])
 def sweep_seeds(context: Context, run: Run) -> None:
     """One seed of one arm, STUDY/ARM/SEED: its plans on frozen ledgers, settled and scored on each panel."""
     _materialize(context, run.desk, Stage.SEED)
 
 
-@dg.asset(group_name=GROUP, deps=[sweep_seeds], partitions_def=PARTITIONS[Stage.ARM])
+@dg.asset(group_name=EXPERIMENTS, deps=[sweep_seeds], partitions_def=PARTITIONS[Stage.ARM])
 def sweep_arms(context: Context, run: Run) -> None:
     """One arm record, STUDY/ARM: all of its seeds, and how often they disagree."""
     _materialize(context, run.desk, Stage.ARM)
 
 
-@dg.asset(group_name=GROUP, deps=[sweep_arms], partitions_def=PARTITIONS[Stage.DECISION])
+@dg.asset(group_name=EXPERIMENTS, deps=[sweep_arms], partitions_def=PARTITIONS[Stage.DECISION])
 def decision_records(context: Context, run: Run) -> None:
     """One decision between a study's arms, by the paired bootstrap and the margins that were fixed beforehand."""
     _materialize(context, run.desk, Stage.DECISION)

@@ -6,7 +6,7 @@ from typing import Any
 
 import dagster as dg
 
-from clawock_assets.defs.assets import GROUP, Context, Run
+from clawock_assets.defs.assets import EXPERIMENTS, Context, Run
 from clawock_assets.defs.steps import plain_failures
 from clawock_assets.domain.core.time import parse_day
 from clawock_assets.domain.evaluation.trials.records import Arm
@@ -22,7 +22,7 @@ _METRICS = ("net_benefit", "upside_capture", "missed_gain", "max_drawdown", "tur
 TRIALS = dg.DynamicPartitionsDefinition(name="trials")
 
 
-@dg.asset(group_name=GROUP, deps=["bars"], partitions_def=TRIALS)
+@dg.asset(group_name=EXPERIMENTS, deps=["bars"], partitions_def=TRIALS)
 def trial_reports(context: Context, run: Run) -> None:
     """One frozen trial's arms, each replayed on the same book, bars and costs."""
     with plain_failures():

@@ -93,6 +93,12 @@ def array_column(values: NDArray[Any]) -> Array:
     return Array.from_numpy(np.ascontiguousarray(values))
 
 
+def type_name(column: Array) -> str:
+    names = {"date": DataType.is_date, "timestamp": DataType.is_timestamp, "boolean": DataType.is_boolean}
+    names |= {"integer": DataType.is_integer, "number": DataType.is_floating}
+    return next((name for name, test in names.items() if test(column.type)), "text")
+
+
 def column_array(table: Table, name: str, dtype: str) -> NDArray[Any]:
     if not table.num_rows:
         return np.empty(0, dtype=dtype)

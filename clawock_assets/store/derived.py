@@ -59,7 +59,9 @@ class Rows(Protocol):
 
     def columns(self) -> Columns: ...
 
-    def last(self, count: int) -> list[dict[str, Any]]: ...
+    def take(self, part: slice) -> "Rows": ...
+
+    def documents(self) -> list[dict[str, Any]]: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,8 +79,11 @@ class RecordRows:
     def columns(self) -> Columns:
         return record_columns(self.record, self.records)
 
-    def last(self, count: int) -> list[dict[str, Any]]:
-        return [plain(record) for record in self.records[-count:]]
+    def take(self, part: slice) -> "RecordRows":
+        return RecordRows(self.record, self.records[part])
+
+    def documents(self) -> list[dict[str, Any]]:
+        return [plain(record) for record in self.records]
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,8 +106,13 @@ class ArrayRows:
     def columns(self) -> Columns:
         return {name: array_column(column) for name, column in self.arrays.items()}
 
-    def last(self, count: int) -> list[dict[str, Any]]:
-        cells = zip(*(array_column(column[-count:]).to_pylist() for column in self.arrays.values()), strict=True)
+    def take(self, part: slice) -> "ArrayRows":
+        return ArrayRows({name: column[part] for name, column in self.arrays.items()})
+
+    def documents(self) -> list[dict[str, Any]]:
+        if not len(self.sessions):
+            return []
+        cells = zip(*(column.to_pylist() for column in self.columns().values()), strict=True)
         return [plain(dict(zip(self.arrays, row, strict=True))) for row in cells]
 
 

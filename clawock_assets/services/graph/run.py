@@ -4,26 +4,48 @@ A step never takes a derived table on trust: run alone, it works out what it nee
 journal. That is why any range, in any order, gives the same rows.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
+from itertools import accumulate, pairwise, starmap
 from typing import Any
 
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.graph.catalog import TABLES
+from clawock_assets.services.graph.figures import FIGURES, Figures
 from clawock_assets.services.graph.fingerprints import Fingerprints
+from clawock_assets.services.graph.schemas import Column, declared_columns, described
 from clawock_assets.services.graph.sessions import GraphSessions
 from clawock_assets.services.view import DeskView
-from clawock_assets.store.derived import WHOLE, Partition, Span, store_partitions
+from clawock_assets.store.derived import WHOLE, Partition, RecordRows, Rows, Span, store_partitions
 
 _PREVIEW_ROWS = 20
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Materialized:
+    asset: str
     partitions: list[Partition]
-    preview: list[dict[str, Any]]
-    """The last few rows."""
+    rows: Rows
+
+    def parts(self) -> Iterator[tuple[Partition, slice]]:
+        """Each partition, and where its rows are."""
+        edges = pairwise(accumulate((partition.rows for partition in self.partitions), initial=0))
+        return zip(self.partitions, starmap(slice, edges), strict=True)
+
+    def preview(self, part: slice) -> list[dict[str, Any]]:
+        """Its last few rows."""
+        return self.rows.take(slice(max(part.start, part.stop - _PREVIEW_ROWS), part.stop)).documents()
+
+    def figures(self, part: slice) -> Figures:
+        plotted = FIGURES.get(self.asset)
+        return plotted(self.rows.records[part]) if plotted and isinstance(self.rows, RecordRows) else {}
+
+    @cached_property
+    def computed_columns(self) -> list[Column]:
+        """Of an asset whose definition cannot declare them."""
+        return [] if declared_columns(self.asset) else described(self.rows.take(slice(1)).columns())
 
 
 class GraphRun:
@@ -65,4 +87,4 @@ class GraphRun:
                 derived=table.derived,
                 table=table.stored_as,
             )
-        return Materialized(stored, rows.last(_PREVIEW_ROWS))
+        return Materialized(asset, stored, rows)

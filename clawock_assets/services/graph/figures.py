@@ -1,0 +1,70 @@
+"""The numbers of each partition that the Dagster UI plots, and the reviews as an analyst reads them."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from clawock_assets.domain.core.digests import plain
+from clawock_assets.domain.proposals.records import PlanStatus, Proposal
+from clawock_assets.services.graph.rows import LedgerRow, ReceiptRow, ReviewRow, SettlementRow, ShadowRow
+from clawock_assets.services.receipts import ReceiptStatus
+
+Figures = dict[str, float | int | str]
+
+
+def _ledger(rows: Sequence[LedgerRow]) -> Figures:
+    return {
+        name: value
+        for row in rows
+        for name, value in (("ledger_id", row.ledger_id), ("stale_tickers", len(row.stale_tickers)))
+    }
+
+
+def _settlements(rows: Sequence[SettlementRow]) -> Figures:
+    filed = [row.event for row in rows if row.review_status == "filed"]
+    return {"fills": filed.count("filled"), "marks": sum(event.startswith("marked") for event in filed)}
+
+
+def _books(rows: Sequence[ShadowRow]) -> Figures:
+    """Of all calls together. A value that is not known is left out, and never plotted as zero."""
+    figures: Figures = {}
+    for row in rows:
+        if row.method_version is None and row.equity is not None:
+            figures[f"equity_{row.currency}"] = round(float(row.equity), 2)
+            if row.buy_and_hold is not None:
+                figures[f"over_holding_{row.currency}"] = round(float(row.equity - row.buy_and_hold), 2)
+    return figures
+
+
+def _reviews(rows: Sequence[ReviewRow]) -> Figures:
+    counts = Counter("failed" if row.failed else row.status for row in rows)
+    return {f"plans_{status}": counts[status] for status in (*PlanStatus, "failed")}
+
+
+def _receipts(rows: Sequence[ReceiptRow]) -> Figures:
+    return {status.value: sum(row.status == status for row in rows) for status in ReceiptStatus}
+
+
+FIGURES: dict[str, Callable[[Sequence[Any]], Figures]] = {
+    "fact_ledger": _ledger,
+    "settlements": _settlements,
+    "shadow_book": _books,
+    "proposal_reviews": _reviews,
+    "compute_receipts": _receipts,
+}
+
+
+def review_tables(proposals: Sequence[Proposal]) -> dict[str, list[dict[str, Any]]]:
+    """The latest first, with every sentence whole."""
+    findings, decisions = [], []
+    for proposal in reversed(proposals):
+        plan = {"plan": proposal.source}
+        findings += [
+            {"code": one.code, "ticker": one.ticker, "message": one.message, **plan} for one in proposal.findings
+        ]
+        decisions += [
+            {"call": f"{call.action} {call.ticker}", "status": call.status, "hypothesis": call.hypothesis, **plan}
+            | {"method": call.author.method, "decision_id": call.decision_id[:16]}
+            for call in proposal.calls
+        ]
+    return {"latest_findings": plain(findings), "latest_decisions": plain(decisions)}
