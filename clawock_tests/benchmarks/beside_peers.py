@@ -187,7 +187,9 @@ def main():
         parser.error(f"There is no job {min(unknown)}. Use {', '.join(JOBS)}.")
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}. Medians, synthetic data.")
     with tempfile.TemporaryDirectory() as scratch:
-        setting = Setting(given.peers.absolute(), (given.desks or Path(scratch)).absolute(), Path(scratch), given.rounds)
+        setting = Setting(
+            given.peers.absolute(), (given.desks or Path(scratch)).absolute(), Path(scratch), given.rounds
+        )
         for name in given.jobs or JOBS:
             JOBS[name](setting)
     print(f"\nLoad average: {os.getloadavg()[1]:.1f}")

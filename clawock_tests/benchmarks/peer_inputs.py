@@ -99,7 +99,11 @@ def _decision(call):
         "leg": "US",
         "ticker": call.ticker,
         "action": call.action,
-        "condition": {"type": call.condition, "price": call.trigger_price, "valid_for_sessions": call.valid_for_sessions},
+        "condition": {
+            "type": call.condition,
+            "price": call.trigger_price,
+            "valid_for_sessions": call.valid_for_sessions,
+        },
         "size": {"shares": int(call.shares or 0)},
         "confidence": 0.6,
         "strategy_id": call.strategy_id,

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum
+from typing import NamedTuple
 
 from clawock_assets.domain.core.money import ZERO, cents
 from clawock_assets.domain.facts.real_book import bought, restated, sold
@@ -18,8 +19,7 @@ class Cap(StrEnum):
     SWAP_PROCEEDS = "swap_proceeds"
 
 
-@dataclass(frozen=True, slots=True)
-class BookFill:
+class BookFill(NamedTuple):
     session: date
     decision_id: str
     ticker: str
@@ -29,14 +29,8 @@ class BookFill:
     price: Decimal
     cost: Decimal
     capped_by: Cap | None
-
-    @property
-    def notional(self) -> Decimal:
-        return cents(self.shares * self.price)
-
-    @property
-    def cash_flow(self) -> Decimal:
-        return (self.notional if self.side is Side.SELL else -self.notional) - self.cost
+    notional: Decimal
+    cash_flow: Decimal
 
 
 @dataclass(slots=True)
@@ -77,4 +71,6 @@ class Account:
 
     def _hold(self, session: date, holding: Holding) -> None:
         self.holdings[holding.ticker] = holding
-        self.share_steps.setdefault(holding.ticker, [(date.min, ZERO)]).append((session, holding.shares))
+        if holding.ticker not in self.share_steps:
+            self.share_steps[holding.ticker] = [(date.min, ZERO)]
+        self.share_steps[holding.ticker].append((session, holding.shares))

@@ -47,6 +47,8 @@ class PriceGrid:
     def days(self, sessions: Ints) -> list[Any]:
         """Their dates, with None for those past the calendar."""
         days = np.append(self.calendar.days, np.datetime64("NaT"))
+        if len(sessions) > len(days):
+            days = days.astype(object)  # So that each date is made once.
         return list(days[np.minimum(sessions, len(days) - 1)].tolist())
 
     def next_observed(self, sessions: Ints) -> Ints:
@@ -66,7 +68,7 @@ class PriceGrid:
 def price_grid(data: MarketData, market: str) -> PriceGrid:
     calendar, histories = data.calendars[market], data.histories_in(market)
     places = [np.searchsorted(calendar.days, history.bars.session) for history in histories]
-    observed = np.unique(np.concatenate(places)) if places else np.empty(0, dtype=np.int64)
+    observed = np.flatnonzero(np.bincount(np.concatenate(places))) if places else np.empty(0, dtype=np.int64)
     first, last = (int(observed[0]), int(observed[-1])) if places else (0, 0)
     days = np.concatenate([[calendar.days[first] - 1], calendar.days[first : last + 1], calendar.days[[last]]])
     shape = (len(histories) + 1, len(days))

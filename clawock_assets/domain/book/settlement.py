@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from clawock_assets.domain.book.marks import UNCOVERED, mark_fills
 from clawock_assets.domain.book.outcomes import HORIZONS, Fill, Mark, Outcome, Reason, Status
 from clawock_assets.domain.book.triggers import FILL_REASONS, REASONS, Orders, find_fills
 from clawock_assets.domain.core.arrays import Floats, Ints
+from clawock_assets.domain.core.bulk import collector_paused, from_columns
 from clawock_assets.domain.core.time import days64
 from clawock_assets.domain.market.data import MarketData
 from clawock_assets.domain.market.portfolio import Side, Trade
@@ -26,6 +26,8 @@ _STATUS_OF = {
     Reason.WINDOW_ENDED: Status.NOT_TRIGGERED,
     Reason.INVALIDATED: Status.NOT_TRIGGERED,
 }
+_PRICED = {condition for condition in ConditionType if condition.needs_price}
+_CONDITION_PLACES = {condition: place for place, condition in enumerate(ConditionType)}
 
 
 class Settler:
@@ -41,11 +43,12 @@ class Settler:
             self._grids[market] = price_grid(self.data, market)
         return self._grids[market]
 
+    @collector_paused()
     def settle(self, calls: Sequence[Call]) -> list[Outcome]:
         outcomes = [Outcome(Status.NOT_EVALUABLE, Reason.UNKNOWN_TICKER)] * len(calls)
         places: defaultdict[str, list[int]] = defaultdict(list)
         for place, call in enumerate(calls):
-            if call.trigger_price is None and call.condition.needs_price and call.action.side:
+            if call.trigger_price is None and call.condition in _PRICED and call.action.side:
                 outcomes[place] = Outcome(Status.NOT_EVALUABLE, Reason.NO_TRIGGER_PRICE)
             elif call.first_session and (instrument := self.data.instruments.get(call.ticker)):
                 places[instrument.market].append(place)
@@ -63,34 +66,43 @@ class Settler:
             marked = mark_fills(grid, orders, fills, horizon, self.data.markets[market].benchmark)
             benefits, excesses = _numbers(marked.benefit), _numbers(marked.excess)
             reasons, gaps = _named(REASONS, marked.reason), _named(UNCOVERED, marked.uncovered)
-            marks.append(map(Mark, repeat(horizon), grid.days(marked.session), benefits, reasons, excesses, gaps))
+            days = grid.days(marked.session)
+            marks.append(from_columns(Mark, [horizon] * len(calls), days, benefits, reasons, excesses, gaps))
         sessions = grid.days(fills.session)
-        found = map(Fill, sessions, _numbers(fills.price), _named(FILL_REASONS, fills.fill_reason))
+        found = from_columns(Fill, sessions, _numbers(fills.price), _named(FILL_REASONS, fills.fill_reason))
         return list(map(_outcome, _named(REASONS, fills.reason), sessions, found, zip(*marks, strict=True)))
 
     def orders(self, grid: PriceGrid, calls: Sequence[Call]) -> Orders:
         calendar, data = grid.calendar, self.data
         sides = [call.action.side for call in calls]
         rows = np.array([grid.row(call.ticker) for call in calls])
-        planned = np.searchsorted(calendar.days, days64(call.plan_date for call in calls))
-        priced = np.searchsorted(calendar.days, days64(call.shares_day for call in calls), side="right") - 1
+        planned = np.searchsorted(calendar.days, days64([call.plan_date for call in calls]))
+        priced = np.searchsorted(calendar.days, days64([call.shares_day for call in calls]), side="right") - 1
+
+        active = np.array([side is not None for side in sides])
+        conditions = np.array([_CONDITION_PLACES[call.condition] for call in calls])
+        trigger = np.array([call.trigger_price for call in calls], float)
 
         def levels(condition: ConditionType) -> Floats:
-            active = zip(calls, sides, strict=True)
-            return np.array([c.trigger_price if s and c.condition is condition else None for c, s in active], float)
+            return np.where(active & (conditions == _CONDITION_PLACES[condition]), trigger, np.nan)
 
-        needs_trade = [bool(side) and call.condition.needs_trade for call, side in zip(calls, sides, strict=True)]
-        trades = [
-            self.trades.following(c, calendar) if needs else None for c, needs in zip(calls, needs_trade, strict=True)
-        ]
-        rescaled = np.array([data.prices[c.ticker].rescaling(c.shares_day, c.bars_version).prices for c in calls])
+        needs_trade = active & np.array([condition.needs_trade for condition in ConditionType])[conditions]
+        trade_session, trade_price = np.full(len(calls), NEVER), np.full(len(calls), np.nan)
+        for place in np.flatnonzero(needs_trade).tolist():
+            if trade := self.trades.following(calls[place], calendar):
+                trade_session[place], trade_price[place] = calendar.index_through(trade.day), float(trade.price)
+        rescaled = np.ones(len(calls))
+        revised = [row for ticker, row in grid.rows.items() if data.prices[ticker].was_revised]
+        for place in np.flatnonzero(np.isin(rows, revised)).tolist():
+            call = calls[place]
+            rescaled[place] = data.prices[call.ticker].rescaling(call.shares_day, call.bars_version).prices
         return Orders(
             row=rows,
             seen=np.minimum(priced, planned - 1),
-            first=np.searchsorted(calendar.days, days64(call.first_session or call.plan_date for call in calls)),
+            first=np.searchsorted(calendar.days, days64([call.first_session or call.plan_date for call in calls])),
             window=np.array([call.valid_for_sessions for call in calls]),
             units=grid.units[grid.cells(rows, priced)] / rescaled,
-            passive=np.array([side is None for side in sides]),
+            passive=~active,
             sells=np.array([side is Side.SELL for side in sides]),
             above=levels(ConditionType.PRICE_ABOVE),
             below=levels(ConditionType.PRICE_BELOW),
@@ -99,9 +111,9 @@ class Settler:
                 float,
             ),
             retired=np.array([data.instruments[call.ticker].retired for call in calls]),
-            needs_trade=np.array(needs_trade),
-            trade_session=np.array([calendar.index_through(trade.day) if trade else NEVER for trade in trades]),
-            trade_price=np.array([float(trade.price) if trade else np.nan for trade in trades]),
+            needs_trade=needs_trade,
+            trade_session=trade_session,
+            trade_price=trade_price,
         )
 
 
@@ -118,4 +130,4 @@ def _numbers(values: Floats) -> list[Any]:
 
 
 def _named(names: Sequence[object], codes: Ints) -> list[Any]:
-    return [names[code] for code in codes.tolist()]
+    return list(np.array(names, dtype=object)[codes].tolist())

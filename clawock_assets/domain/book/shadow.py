@@ -14,6 +14,7 @@ from clawock_assets.domain.book.settlement import Settler
 from clawock_assets.domain.book.simulation import Opening, Simulation
 from clawock_assets.domain.book.valuation import Valuation, value_account
 from clawock_assets.domain.core.arrays import Floats, known
+from clawock_assets.domain.core.bulk import collector_paused
 from clawock_assets.domain.core.money import ZERO
 from clawock_assets.domain.core.time import Days, as_date, days64
 from clawock_assets.domain.facts.indicators import ratio
@@ -60,6 +61,7 @@ class ShadowBook:
     deposits: tuple[Deposit, ...]
 
 
+@collector_paused()
 def shadow_books(
     settler: Settler, opening: Opening, settled: Sequence[tuple[Call, Outcome]], through: Mapping[str, date]
 ) -> dict[str, ShadowBook]:

@@ -8,14 +8,17 @@ from datetime import date
 from decimal import Decimal
 from enum import IntEnum
 from functools import partial
+from operator import itemgetter
 
 import numpy as np
 
 from clawock_assets.domain.book.account import Account, BookFill, Cap
 from clawock_assets.domain.book.outcomes import Fill, Outcome
 from clawock_assets.domain.book.settlement import Settler
-from clawock_assets.domain.core.money import ZERO, exact
+from clawock_assets.domain.core.bulk import collector_paused
+from clawock_assets.domain.core.money import ZERO, cents, exact
 from clawock_assets.domain.facts.real_book import Book, restated_shares
+from clawock_assets.domain.market.costs import CostModel
 from clawock_assets.domain.market.portfolio import Deposit, Side
 from clawock_assets.domain.proposals.records import Call
 from clawock_assets.domain.proposals.vocabulary import Action
@@ -57,24 +60,27 @@ class Simulation:
         self._steps: list[tuple[date, _Phase, Callable[[], None]]] = []
         self._swap_cash: defaultdict[object, Decimal] = defaultdict(Decimal)
         self._sold: dict[str, BookFill] = {}
-        self._followed: set[str] = set()
+        self._costs: dict[str, tuple[CostModel, bool]] = {}
+        """For each ticker that the book has met: its market's costs, and whether it is a fund."""
         self._plan_deposits()
 
+    @collector_paused()
     def play(self, settled: Sequence[tuple[Call, Outcome]], before: date = date.max) -> "Simulation":
         """Stopped `before` a session, it can be played on with calls that fill from then on."""
-        ours = [(call, outcome) for call, outcome in settled if self._is_ours(call.ticker)]
-        swaps = {call.swap_key for call, _ in ours if call.swap_key and call.action.side is Side.SELL}
+        tickers = set(filter(self._is_ours, {call.ticker for call, _ in settled}))
+        ours = [pair for pair in settled if pair[0].ticker in tickers]
+        swaps = {call.swap_key for call, _ in ours if call.group_id and call.action.side is Side.SELL}
         traded = set(self.net.holdings)
         for call, outcome in ours:
             if outcome.fill and call.shares and call.action.side:
                 traded.add(call.ticker)
-                self._plan_fill(call, outcome.fill, call.shares, call.swap_key in swaps)
-        for ticker in sorted(traded - self._followed):
+                self._plan_fill(call, outcome.fill, call.shares, bool(swaps) and call.swap_key in swaps)
+        for ticker in sorted(traded - self._costs.keys()):
             self._plan_actions(ticker)
-        self._followed |= traded
+            self._costs[ticker] = self.data.market_of(ticker).costs, self.data.instruments[ticker].is_fund
         # The sort is stable, which keeps filing order within a phase.
-        self._steps.sort(key=lambda planned: planned[:2])
-        due = bisect_left(self._steps, before, key=lambda planned: planned[0])
+        self._steps.sort(key=itemgetter(0, 1))
+        due = bisect_left(self._steps, before, key=itemgetter(0))
         for _, _, step in self._steps[:due]:
             step()
         del self._steps[:due]
@@ -99,14 +105,13 @@ class Simulation:
             )
             return
         self._plan(call.ticker, fill.session, _Phase.SELL, partial(self._sell, call, fill.session, wanted, price))
+        if call.action is Action.T_ONLY:
+            self._plan_buy_back(call, fill.session)
+
+    def _plan_buy_back(self, call: Call, sold_on: date) -> None:
         calendar = self.data.calendar_of(call.ticker)
-        if call.action is Action.T_ONLY and (following := calendar.index_from(fill.session) + 1) < len(calendar.days):
-            self._plan(
-                call.ticker,
-                calendar.day(following),
-                _Phase.BUY_BACK,
-                partial(self._buy_back, call, following),
-            )
+        if (following := calendar.index_from(sold_on) + 1) < len(calendar.days):
+            self._plan(call.ticker, calendar.day(following), _Phase.BUY_BACK, partial(self._buy_back, call, following))
 
     def _plan_actions(self, ticker: str) -> None:
         history, start = self.data.prices[ticker], self.opening.day
@@ -144,19 +149,21 @@ class Simulation:
         if self.net.cash + fill.cash_flow < 0:  # The minimum commission is more than the sale brings.
             fill = self._fill(call, session, Side.SELL, wanted, ZERO, price, Cap.CASH)
         self._sold[call.decision_id] = fill
-        self._swap_cash[call.swap_key] += fill.cash_flow
+        if call.group_id:
+            self._swap_cash[call.swap_key] += fill.cash_flow
         self._record(fill)
 
     def _buy(self, call: Call, session: date, wanted: Decimal, price: Decimal, in_swap: bool) -> None:
         budget, cap = self.net.cash, Cap.CASH
         if in_swap and self._swap_cash[call.swap_key] < budget:
             budget, cap = self._swap_cash[call.swap_key], Cap.SWAP_PROCEEDS
-        costs, fund = self.data.market_of(call.ticker).costs, self.data.instruments[call.ticker].is_fund
-        shares = wanted
-        if costs.outlay(wanted, price, session, fund) > budget:
+        fill = self._fill(call, session, Side.BUY, wanted, wanted, price, cap)
+        if -fill.cash_flow > budget:
+            costs, fund = self._costs[call.ticker]
             shares = costs.affordable(budget, price, self.data.lot_of(call.ticker) or 1, session, fund)
-        fill = self._fill(call, session, Side.BUY, wanted, shares, price, cap)
-        self._swap_cash[call.swap_key] += fill.cash_flow * in_swap
+            fill = self._fill(call, session, Side.BUY, wanted, shares, price, cap)
+        if in_swap:
+            self._swap_cash[call.swap_key] += fill.cash_flow
         self._record(fill)
 
     def _buy_back(self, call: Call, place: int) -> None:
@@ -173,27 +180,13 @@ class Simulation:
             self._buy(call, session, restated_shares(sale.shares, multiple), exact(close), in_swap=False)
 
     def _fill(
-        self,
-        call: Call,
-        session: date,
-        side: Side,
-        wanted: Decimal,
-        shares: Decimal,
-        price: Decimal,
-        cap: Cap,
+        self, call: Call, session: date, side: Side, wanted: Decimal, shares: Decimal, price: Decimal, cap: Cap
     ) -> BookFill:
-        costs, fund = self.data.market_of(call.ticker).costs, self.data.instruments[call.ticker].is_fund
-        cost = costs.cost(side, shares, price, session, fund) if shares else ZERO
+        costs, fund = self._costs[call.ticker]
+        cost, notional = costs.cost(side, shares, price, session, fund) if shares else ZERO, cents(shares * price)
+        flow, capped_by = (notional if side is Side.SELL else -notional) - cost, cap if shares < wanted else None
         return BookFill(
-            session,
-            call.decision_id,
-            call.ticker,
-            side,
-            wanted,
-            shares,
-            price,
-            cost,
-            cap if shares < wanted else None,
+            session, call.decision_id, call.ticker, side, wanted, shares, price, cost, capped_by, notional, flow
         )
 
     def _record(self, fill: BookFill) -> None:

@@ -26,7 +26,7 @@ def day64(day: date) -> np.datetime64:
 
 def days64(days: Iterable[date]) -> Days:
     # Ordinals convert about twenty times faster than date objects do.
-    ordinals = np.fromiter((day.toordinal() for day in days), dtype=np.int64)
+    ordinals = np.fromiter(map(date.toordinal, days), dtype=np.int64)
     return (ordinals - _EPOCH_ORDINAL).astype("datetime64[D]")
 
 

@@ -11,7 +11,7 @@ from clawock_assets.domain.core.money import ZERO, cents, whole_lots
 from clawock_assets.domain.market.portfolio import Side
 
 Rate = Annotated[Decimal, Ge(0)]
-_BP = Decimal("0.0001")
+_BP, _HALF_BP = Decimal("0.0001"), Decimal("0.00005")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +27,9 @@ class Fee:
     until: date | None = None
 
     def applies(self, side: Side, day: date, fund: bool) -> bool:
-        in_force = (self.since or day) <= day <= (self.until or day)
-        return in_force and self.side in (None, side) and not (fund and self.funds_exempt)
+        if self.side not in (None, side) or (fund and self.funds_exempt):
+            return False
+        return (self.since or day) <= day <= (self.until or day)
 
     def charge(self, shares: Decimal, notional: Decimal) -> Decimal:
         amount = notional * self.bp * _BP + shares * self.per_share
@@ -46,9 +47,11 @@ class CostModel:
 
     def cost(self, side: Side, shares: Decimal, price: Decimal, day: date, fund: bool) -> Decimal:
         notional = shares * price
-        commission = max(notional * self.commission_bp * _BP, self.minimum_commission)
-        fees = sum(fee.charge(shares, notional) for fee in self.fees if fee.applies(side, day, fund))
-        return cents(commission + notional * self.spread_bp * _BP / 2 + fees)
+        total = max(notional * self.commission_bp * _BP, self.minimum_commission) + notional * self.spread_bp * _HALF_BP
+        for fee in self.fees:
+            if fee.applies(side, day, fund):
+                total += fee.charge(shares, notional)
+        return cents(total)
 
     def outlay(self, shares: Decimal, price: Decimal, day: date, fund: bool) -> Decimal:
         """The cash that a buy takes."""

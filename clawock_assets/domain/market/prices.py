@@ -49,6 +49,7 @@ class BarRows:
         return np.searchsorted(self.known_at, cuts, side="right")
 
 
+_UNCHANGED = Rescaling()
 _NO_INSTANTS = np.empty(0, dtype="datetime64[us]")
 NO_ROWS = BarRows(Bars(days64([]), *np.empty((5, 0))), _NO_INSTANTS, _NO_INSTANTS, np.empty(0, dtype=np.int64))
 
@@ -77,7 +78,7 @@ class PriceHistory:
     def suspects(self) -> list[date]:
         return [as_date(session) for session in self.bars.session[self.suspect]]
 
-    @property
+    @cached_property
     def was_revised(self) -> bool:
         return len(self.versions.bars) > len(self.bars)
 
@@ -126,17 +127,18 @@ class PriceHistory:
 
     def share_multiple(self, written_on: date, entry: int, day: date) -> Decimal:
         """The same, for a count that was written down when the journal stood at that entry."""
-        return self.split_multiple(written_on, day) * exact(self.rescaling(written_on, entry).shares)
+        multiple = self.split_multiple(written_on, day)
+        return multiple * exact(self.rescaling(written_on, entry).shares) if self.was_revised else multiple
 
     def rescaling(self, written_on: date, entry: int) -> Rescaling:
         """What revisions since the entry have hidden, by re-adjusting the history."""
         if not self.was_revised:
-            return Rescaling()
+            return _UNCHANGED
         earlier = (self.versions.entry <= entry) & (self.versions.bars.session <= day64(written_on))
         # A few sessions tell a re-adjustment from one corrected typo.
         then = self.versions.take(earlier).current().bars.take(slice(-5, None))
         if not len(then):
-            return Rescaling()
+            return _UNCHANGED
         last = as_date(then.session[-1])
         # Bars on the far side of a split were re-adjusted by another ratio.
         since = max((split.session for split in self.splits if split.session <= last), default=date.min)
