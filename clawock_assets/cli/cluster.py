@@ -73,7 +73,7 @@ def status(context: typer.Context, workspace: Workspace = None, as_json: Json = 
     raise typer.Exit(0 if workers else 1)
 
 
-@cluster.command(epilog=example("clawock --workspace /mnt/desk cluster worker"))
+@cluster.command(epilog=example("CLAWOCK_WORKSPACE=/mnt/desk clawock cluster worker"))
 def worker(context: typer.Context, workspace: Workspace = None, as_json: Json = False) -> None:
     """Take this workspace's runs, one at a time, until stopped."""
     desk = open_desk(context, workspace)

@@ -76,6 +76,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # Not every terminal can show Chinese.
+    gc.set_threshold(50_000)  # A command keeps most of what it makes, so frequent searches for garbage find little.
     code = run(sys.argv[1:])
     gc.freeze()  # Or Python searches everything imported for garbage as it exits.
     sys.exit(code)

@@ -81,8 +81,8 @@ class Workspace:
             return None
         with suppress(ValueError):
             match json.loads(marker.read_bytes()):
-                case {"synthetic": bool(synthetic), "last_session": str(last), **rest}:
-                    return DemoMarker(synthetic, date.fromisoformat(last), rest.get("files_sha256"))
+                case {"synthetic": bool(synthetic), "last_session": str(last), "files_sha256": str() | None as files}:
+                    return DemoMarker(synthetic, date.fromisoformat(last), files)
         raise DamageError(f"{marker} cannot be read. Build the demo again in a new folder.")
 
     def mark_as_demo(self, marker: DemoMarker) -> None:

@@ -22,8 +22,8 @@ def test_every_export_gives_its_known_bars(bench, real_data):
     assert expected
     for row in expected:
         # Vendors adjust differently, so one ticker's files would be refused as conflicts.
-        for folder in ("tables", "seals"):
-            shutil.rmtree(bench.root / "data" / folder, ignore_errors=True)
+        for stored in ("tables", "seals"):
+            shutil.rmtree(bench.root / "data" / stored, ignore_errors=True)
         flags = ("--market", MARKET_OF[row["ticker"]]) if row["ticker"] in MARKET_OF else ()
         imported = {one["ticker"]: one for one in bench.ok("import", "bars", folder / row["file"], *flags)["tickers"]}
         one = imported[ticker_id(row["ticker"])]
