@@ -4,7 +4,7 @@ UV_VERSION := 0.13.15
 UV := .uv/bin/uv
 BIN := .venv/bin
 
-.PHONY: install install-cluster demo test test-deployment test-real-model dist lint clean
+.PHONY: install install-cluster demo test test-deployment test-real-model bench dist lint clean
 
 install: .venv/.installed
 
@@ -25,6 +25,10 @@ test-real-model: install
 test-deployment: install-cluster
 	UV=$(abspath $(UV)) $(BIN)/pytest -n 2 -m deployment --durations 2 clawock_tests/deployment
 
+# The peers get an environment of their own. See docs/performance.md.
+bench: install .peers/.installed
+	$(BIN)/python -m clawock_tests.benchmarks.beside_peers .peers
+
 dist: | $(UV)
 	$(UV) build --python .uv/bin/python
 
@@ -36,7 +40,7 @@ lint: install
 	$(BIN)/lint-imports
 
 clean:
-	rm -rf .venv .uv dist
+	rm -rf .venv .uv .peers dist
 
 $(UV):
 	$(PYTHON) -m venv .uv
@@ -44,4 +48,9 @@ $(UV):
 
 .venv/.installed: pyproject.toml uv.lock | $(UV)
 	$(UV) sync --frozen --inexact --python .uv/bin/python
+	touch $@
+
+.peers/.installed: | $(UV)
+	$(UV) venv --quiet --clear --python .uv/bin/python .peers
+	$(UV) pip install --quiet --compile-bytecode --python .peers/bin/python clawock==0.4.1 vectorbt==1.2.2
 	touch $@

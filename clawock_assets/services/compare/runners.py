@@ -61,11 +61,12 @@ def function_launch(named: str, depends_on: Sequence[Path], timeout: float) -> t
         )
     in_file = where.endswith(".py")
     words = (str(Path(where).resolve()) if in_file else where, name)
-    module, _ = _function(*words, str(Path.cwd()))
+    folder = "." if shipped else str(Path.cwd())
+    module, _ = _function(*words, folder)
     # A shipped runner is known by its name, so that an upgrade does not make another arm of it.
     files = [*([Path(module.__file__)] if module.__file__ and not shipped else []), *depends_on]
     label = named if not in_file else f"{Path(where).name}:{name}"
-    return label, Launch(words, str(Path.cwd()), tuple(str(file.resolve()) for file in files), timeout)
+    return label, Launch(words, folder, tuple(str(file.resolve()) for file in files), timeout)
 
 
 def command_launch(command: str, depends_on: Sequence[Path], timeout: float) -> tuple[str, Launch]:

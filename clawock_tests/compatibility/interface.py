@@ -1,0 +1,66 @@
+"""The public interface as names under their owners: flags, tool arguments, Python parameters and JSON keys."""
+
+import inspect
+import re
+from collections import defaultdict
+
+import typer
+
+from clawock_assets import api, decide
+from clawock_assets.cli.main import build_app
+from clawock_assets.services.tools import TOOLS
+from clawock_tests.compatibility import scenario
+
+_PYTHON = {
+    **{name: getattr(api, name) for name in ("open_desk", "DeskFrames", "PlanReview", "OutOfDateWarning")},
+    **{f"decide.{name}": getattr(decide, name) for name in decide.__all__},
+}
+
+
+def describe(bench):
+    replies = scenario.fill(bench) | scenario.read(bench)
+    run = scenario.Recorder(bench)
+    log = bench.file("log.csv", "date,ticker,action\n2026-03-03,ACME,sell")
+    run("grade", log, "--bars", bench.bar_file("ACME", "2026-03-02", [100] * 7), "--keep", bench.root / "graded")
+    run("import plans", log, "--method", "Logged")
+    run("check-prose", bench.file("brief.md", "ACME closed at 1.23."), "--date", "2026-03-11", code=1)
+    run("decide bench", "--seeds", 1)
+    named = [
+        *_commands(typer.main.get_command(build_app()), "clawock"),
+        *((f"tool {tool.name} --arg", tool.schema()["input_schema"]["properties"]) for tool in TOOLS),
+        *(pair for name, thing in _PYTHON.items() for pair in _signatures(name, thing)),
+        *(pair for name, reply in (replies | run.replies).items() for pair in _keys(reply, f"json {name} $")),
+    ]
+    members = defaultdict(set)
+    for owner, names in named:
+        members[owner].update(names)
+    return {owner: " ".join(sorted(names)) for owner, names in sorted(members.items())}
+
+
+def _commands(command, path):
+    yield path, [flag for one in command.params for flag in (*one.opts, *one.secondary_opts) if flag.startswith("-")]
+    for name, child in getattr(command, "commands", {}).items():
+        yield from _commands(child, f"{path} {name}")
+
+
+def _signatures(name, thing):
+    if inspect.isclass(thing):
+        public = [key for key in (*vars(thing), *inspect.get_annotations(thing)) if not key.startswith("_")]
+        yield f"python {name}", public
+        for key in ("__init__", *public):
+            yield from _signatures(f"{name}.{key}", getattr(thing, key, None) if key in vars(thing) else None)
+    elif inspect.isfunction(thing) or inspect.ismethod(thing):
+        yield f"python {name}()", [one for one in inspect.signature(thing).parameters if one != "self"]
+
+
+def _keys(value, path):
+    """A key that is data, such as a ticker or an arm, is written as *."""
+    if isinstance(value, list):
+        for item in value:
+            yield from _keys(item, f"{path}[]")
+    elif isinstance(value, dict):
+        names = {key: key if re.fullmatch("[a-z][a-z0-9_]*", key) else "*" for key in value}
+        yield path, names.values()
+        for key, item in value.items():
+            if key != "ledger":  # It is the reply of `tool ledger` again.
+                yield from _keys(item, f"{path}.{names[key]}")
