@@ -63,12 +63,12 @@ def run(arguments: Sequence[str], clock: Clock = system_clock) -> int:
         build_app(command)(arguments, prog_name="clawock", obj=Invocation(clock))
     except SystemExit as done:
         return int(done.code or 0)
-    except (ClawockError, OSError) as error:
-        message = _explain(error) if isinstance(error, OSError) else str(error)
+    except (ClawockError, OSError, MemoryError) as error:
+        message = _explain(error)
         if command == "tool" or "--json" in arguments:
             print(json.dumps({"error": message}))
         warn(message, "Error")
-        return 2 if isinstance(error, InputError | OSError) else 1
+        return 2 if isinstance(error, InputError | OSError | MemoryError) else 1
     return 0
 
 
@@ -102,6 +102,11 @@ def _spread(arguments: Sequence[str], flag: str) -> list[str]:
     return spread
 
 
-def _explain(error: OSError) -> str:
-    fix = "Free some space and try again." if error.errno == errno.ENOSPC else "Check the path and its permissions."
+def _explain(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this. Free some, or give it smaller files or a shorter range."
+    if not isinstance(error, OSError):
+        return str(error)
+    no_room = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    fix = "Free some space and try again." if no_room else "Check the path and its permissions."
     return f"{error.filename or 'The workspace'}: {error.strerror or error}. {fix}"

@@ -23,6 +23,7 @@ from clawock_assets.services.intake import (
 from clawock_assets.services.restatement import Restatement, Watch
 from clawock_assets.sources.action_files import read_actions
 from clawock_assets.sources.bar_files import BarBatch, read_bars
+from clawock_assets.sources.tables import LimitError
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,8 +76,8 @@ def read_bar_files(
                 ticker=ticker,
                 options=options.reading,
             )
-        except InputError:
-            if not _holds_actions(file):
+        except InputError as error:
+            if isinstance(error, LimitError) or not _holds_actions(file):
                 raise
             if path in paths and len(paths) == 1:
                 raise InputError(f"{path} holds corporate actions, not bars. Use `clawock import actions`.") from None

@@ -10,7 +10,14 @@ from clawock_assets.domain.market.markets import implied_market, market_named
 from clawock_assets.domain.market.sessions import Calendar
 from clawock_assets.domain.market.tickers import unknown_ticker
 from clawock_assets.services.desk import Desk
-from clawock_assets.sources.tables import MAX_FILE_BYTES, TABLE_SUFFIXES, Quarantined, ReadOptions, SourceFile
+from clawock_assets.sources.tables import (
+    MAX_FILE_BYTES,
+    TABLE_SUFFIXES,
+    Quarantined,
+    ReadOptions,
+    SourceFile,
+    read_up_to,
+)
 from clawock_assets.store.entries import IMPORT, Import
 from clawock_assets.store.market_tables import Provenance, QuarantinedRow
 
@@ -46,7 +53,7 @@ def read_file(path: Path, limit: int = MAX_FILE_BYTES) -> SourceFile:
         too_large = path.stat().st_size > limit
         if not too_large:
             with path.open("rb") as file:
-                content = file.read(limit + 1)  # A pipe has no size to look at first.
+                content = read_up_to(file, limit)  # A pipe has no size to look at first.
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
     if too_large or len(content) > limit:

@@ -42,6 +42,8 @@ def _read(path: Path) -> dict[str, Any]:
         return tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path} is not valid TOML in UTF-8: {error}. Correct that line.") from None
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply to be read. Remove the extra brackets.") from None
 
 
 def _overlay(defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

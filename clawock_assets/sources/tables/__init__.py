@@ -2,7 +2,7 @@
 
 from clawock_assets.sources.tables.encodings import decode_text
 from clawock_assets.sources.tables.layout import Layout, header_key, names
-from clawock_assets.sources.tables.limits import MAX_FILE_BYTES
+from clawock_assets.sources.tables.limits import MAX_FILE_BYTES, LimitError, read_up_to
 from clawock_assets.sources.tables.reader import TABLE_SUFFIXES, read_table
 from clawock_assets.sources.tables.rows import Row, read_all_rows, read_good_rows
 from clawock_assets.sources.tables.source import CalendarOf, Quarantined, ReadOptions, RowError, SourceFile
@@ -13,6 +13,7 @@ __all__ = [
     "TABLE_SUFFIXES",
     "CalendarOf",
     "Layout",
+    "LimitError",
     "Quarantined",
     "ReadOptions",
     "Row",
@@ -25,4 +26,5 @@ __all__ = [
     "read_all_rows",
     "read_good_rows",
     "read_table",
+    "read_up_to",
 ]

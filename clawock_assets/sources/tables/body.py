@@ -72,7 +72,7 @@ def _data_rows(grid: Grid, header: Header, layout: Layout, malformed: dict[int, 
         if furniture.holds(row):
             continue
         if len(row) != width:
-            spills = not all(is_null(text_of(cell)) for cell in row[len(header.names) :])
+            spills = not all(is_null(text_of(cell)) for cell in set(row[len(header.names) :]))
             spills = spills or (grid.separator == "," and len(row) > widest)
             if spills or (len(row) < width and whole_rows):
                 malformed[line] = (

@@ -23,6 +23,8 @@ _DATA_IN_ONE_CELL = re.compile(
     r"\d{4}|\d+[-/.,;]|(?!page|seite)[a-z.\-]{1,5}[ ,;\t]+(?:\d|buy|sell)|.*\bcash\b|.*[;\t].*[;\t]",
     re.IGNORECASE,
 )
+# Furniture repeats itself, on every page of an export.
+_REMEMBERED_ROWS = 100
 
 
 class Furniture:
@@ -32,12 +34,21 @@ class Furniture:
         self._titles = header.fields.get("title", ())
         self._tickers = header.fields.get("ticker", ())
         self._dates = [header.fields[field][0] for field in layout.dates if field in header.fields]
+        self._seen: set[tuple[Cell, ...]] = set()
 
     def holds(self, row: Sequence[Cell]) -> bool:
         whole = len(row) >= len(self._names)
         # The fast path: nearly every row of a long file is plainly dated.
         if whole and self._dates and str(row[self._dates[0]])[:2].isdigit() and str(row[0])[:1] != "#":
             return False
+        if (cells := tuple(row)) in self._seen:
+            return True
+        found = self._examine(row, whole)
+        if found and len(self._seen) < _REMEMBERED_ROWS:
+            self._seen.add(cells)
+        return found
+
+    def _examine(self, row: Sequence[Cell], whole: bool) -> bool:
         filled = {at: text for at, cell in enumerate(row) if not _RULE.fullmatch(text := text_of(cell))}
         if all(at < len(self._names) and text == self._names[at] for at, text in filled.items()):
             return True

@@ -10,6 +10,9 @@ NumberedRow = tuple[int, Sequence[Cell]]
 
 HEAD_ROWS = 100
 """The header must stand within this many rows of the top."""
+# Each cell of the head is matched against every name, for each way of splitting the file, so wide rows end it early.
+_HEAD_CHARACTERS = 1_000_000
+_CHARACTERS_A_CELL = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +28,15 @@ class Grid:
     ticker: str | None = None
 
 
+def head_of(rows: Iterator[NumberedRow]) -> Iterator[NumberedRow]:
+    size = 0
+    for row in islice(rows, HEAD_ROWS):
+        yield row
+        size += sum(_CHARACTERS_A_CELL + len(str(cell)) for cell in row[1])
+        if size >= _HEAD_CHARACTERS:
+            return
+
+
 def split_head(rows: Iterable[NumberedRow]) -> tuple[list[NumberedRow], Iterator[NumberedRow]]:
     rest = iter(rows)
-    return list(islice(rest, HEAD_ROWS)), rest
+    return list(head_of(rest)), rest

@@ -9,6 +9,7 @@ from clawock_assets.sources.tables.cells import CURRENCIES, is_null, text_of
 from clawock_assets.sources.tables.date_spellings import is_date
 from clawock_assets.sources.tables.grid import Grid
 from clawock_assets.sources.tables.layout import TICKER_NAMES, Layout, header_key
+from clawock_assets.sources.tables.limits import MAX_COLUMNS
 from clawock_assets.sources.tables.ticker_names import looks_like_ticker
 
 Texts = Sequence[str]
@@ -20,7 +21,6 @@ _JOINED = (
     re.compile(r"(?P<name>[A-Za-z _]*[a-z])[_. ](?P<ticker>[A-Z\d^.\-]*)"),
     re.compile(r"(?P<ticker>[A-Z\d^.\-]+)[_. ](?P<name>[A-Za-z _]*[a-z])"),
 )
-_MAX_COLUMNS = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class Header:
 
 def find_header(grid: Grid, layout: Layout) -> Header | None:
     """The first header that has every required column, else the one that comes closest."""
-    rows = [[text_of(cell) for cell in cells[:_MAX_COLUMNS]] for _, cells in grid.head]
+    rows = [[text_of(cell) for cell in cells[:MAX_COLUMNS]] for _, cells in grid.head]
     closest: Header | None = None
     # A record's keys are its header; only text and sheets have titles.
     for index in range(min(1, len(rows)) if grid.unit == "record" else len(rows)):

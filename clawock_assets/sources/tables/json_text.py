@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from clawock_assets.domain.core.errors import InputError, quoted
-from clawock_assets.sources.tables.limits import MAX_JSON_DEPTH, MAX_ROWS, check_limit
+from clawock_assets.sources.tables.limits import MAX_CELLS, MAX_JSON_CONTAINERS, MAX_JSON_DEPTH, MAX_ROWS, check_limit
 
 # A bracket alone is not enough: a title or a header such as [Date] may begin with one.
 _OPENING = re.compile(r"""\s*(?:\{|\[\s*(?:[\[\]{"]|$))""")
@@ -20,6 +20,9 @@ def is_json(text: str) -> bool:
 
 def parse_json(name: str, text: str) -> Any:
     """One document, or the list of them if several follow one another."""
+    # Counted in the text, strings and all: once parsed, three bytes such as [], take twenty times the room.
+    check_limit(name, text.count("[") + text.count("{"), MAX_JSON_CONTAINERS, "lists and objects")
+    check_limit(name, text.count(","), MAX_CELLS, "cells")
     decoder = json.JSONDecoder(object_pairs_hook=partial(_object, name))
     documents = []
     position = 0

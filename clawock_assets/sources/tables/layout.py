@@ -8,6 +8,8 @@ from functools import lru_cache
 
 from clawock_assets.sources.tables.cells import CURRENCIES
 
+LONGEST_NAME = 120
+"""No more of a header is looked at."""
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _NUMBERING = re.compile(r"^\s*\d{1,2}[a-z]?[.)]\s*")
 _BRACKETED = re.compile(r"[(\[][^()\[\]]*[)\]]")
@@ -33,7 +35,7 @@ def names(spellings: str) -> tuple[str, ...]:
 @lru_cache(maxsize=4096)
 def _readings(header: str) -> tuple[str, ...]:
     """The keys that a header may stand for: as written, then without units or a translation."""
-    text = unicodedata.normalize("NFKC", header[:120])
+    text = unicodedata.normalize("NFKC", header[:LONGEST_NAME])
     if any(_CHANGES_MEANING.search(remark) for remark in _BRACKETED.findall(text)):
         return (header_key(text),)
     bare = header_key(_UNIT.sub("", _BRACKETED.sub("", text)))

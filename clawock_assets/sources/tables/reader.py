@@ -57,7 +57,7 @@ def unpacked(file: SourceFile) -> SourceFile:
     if not file.content.startswith(b"\x1f\x8b"):
         return file
     try:
-        content = gzip.GzipFile(fileobj=io.BytesIO(file.content)).read(limits.MAX_EXPANDED_BYTES + 1)
+        content = limits.read_up_to(gzip.GzipFile(fileobj=io.BytesIO(file.content)), limits.MAX_EXPANDED_BYTES)
     except (OSError, EOFError, zlib.error):
         raise InputError(f"{file.name}: the gzip data is damaged or cut short. Fetch it again.") from None
     limits.check_expanded(file.name, len(content))
