@@ -15,7 +15,7 @@ def number(value: Number, decimals: int = 0, unit: str = "") -> str:
 
 
 def signed(value: Number, decimals: int = 2, unit: str = "") -> str:
-    return UNKNOWN if value is None else f"{value:{'+' if value else 'z'},.{decimals}f}{unit}"
+    return UNKNOWN if value is None else f"{value:{'+' if round(value, decimals) else 'z'},.{decimals}f}{unit}"
 
 
 def share(value: float | None, decimals: int = 1) -> str:

@@ -15,7 +15,7 @@ _TIE_REASONS = {
 
 
 def explain(record: DecisionRecord) -> Iterator[str]:
-    choice, left = record.choice, ", ".join(record.choice.non_dominated)
+    choice, left = record.choice, " and ".join(record.choice.non_dominated)
     adoptions = [f"{one.arm} over {one.over}" for one in record.comparisons if one.adopted]
     if adoptions:
         yield f"Adopted, as better on a panel and within the margin on all: {'; '.join(adoptions)}."
@@ -29,7 +29,7 @@ def explain(record: DecisionRecord) -> Iterator[str]:
         reason = _TIE_REASONS[choice.settled_by]
         yield f"The scores cannot choose between {left}. The tie order takes {choice.chosen}, which {reason}."
     else:
-        yield f"The scores cannot choose between {left}, and nor can the tie order. None is chosen."
+        yield f"The scores cannot choose between {left}. Nor can the tie order, so none is chosen."
     if (record.variants_tried or 0) > len(record.arms):
         yield f"{record.variants_tried} variants were tried on these sessions. The intervals do not allow for that."
     if record.exploratory:
@@ -46,9 +46,9 @@ def cautions(arm: ArmRecord) -> Iterator[str]:
     """What scored nothing for another reason than the method's own choice."""
     seeds = [seed.conduct for seed in arm.seeds if seed.conduct]
     counts = {
-        "plans failed, and earn nothing": sum(seed.failed_plans for seed in seeds),
-        "sessions have no plan, and earn nothing": sum(seed.sessions_without_plan for seed in seeds),
-        "calls are outside the study or cannot be settled, and earn nothing": sum(s.unscored_calls for s in seeds),
-        "forecasts are not on the shared question, and are left out": sum(seed.other_forecasts for seed in seeds),
+        "Failed plans, which earn nothing": sum(seed.failed_plans for seed in seeds),
+        "Sessions without a plan, which earn nothing": sum(seed.sessions_without_plan for seed in seeds),
+        "Calls outside the study or not evaluable, which earn nothing": sum(seed.unscored_calls for seed in seeds),
+        "Forecasts not on the shared question, which are left out": sum(seed.other_forecasts for seed in seeds),
     }
-    yield from (f"Over all seeds of {arm.spec.name}, {count:,} {what}." for what, count in counts.items() if count)
+    yield from (f"{what}: {count:,} over all seeds of {arm.spec.name}." for what, count in counts.items() if count)
