@@ -56,13 +56,6 @@ class Newsroom:
         return self._tickers[ticker]
 
 
-def event_opinion(
-    data: MarketData, policy: NewsPolicy, ticker: str, event_id: str, at: datetime
-) -> PolicyOpinion | None:
-    """None if the ticker has no such event, or it is undated, or it was not known at that instant."""
-    return Newsroom(data, policy).of(ticker).opinion(event_id, at)
-
-
 class TickerNews:
     def __init__(self, room: Newsroom, ticker: str) -> None:
         self._room, self._policy, self._history = room, room.policy, room.data.prices.get(ticker)

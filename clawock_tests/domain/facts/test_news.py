@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from clawock_assets.domain.core.time import instant64
-from clawock_assets.domain.facts.news import event_opinion
+from clawock_assets.domain.facts.news import Newsroom
 from clawock_tests.domain.facts.invented import CONFIG, close_of, cut_after, facts, market, report, rows_after
 
 AT = close_of(40) + timedelta(hours=1)
@@ -138,8 +138,10 @@ def test_escalation_at_the_reliability_and_novelty_thresholds(bench, score, expe
     data = market({"AAA": [100] * 41 + [102]}, reports=[told])
     for setting in (f"reliability.classes.wire.score = {score}", f"novelty.new = {score - 0.1:.2f}"):
         bench.configure("news.toml", setting)
-        assert event_opinion(data, bench.desk.config.news, "AAA", told.event_id, close_of(41)).escalated == expected
-    assert event_opinion(data, CONFIG.news, "AAA", told.event_id, AT - SECOND) is None
+        assert (
+            Newsroom(data, bench.desk.config.news).of("AAA").opinion(told.event_id, close_of(41)).escalated == expected
+        )
+    assert Newsroom(data, CONFIG.news).of("AAA").opinion(told.event_id, AT - SECOND) is None
 
 
 def test_a_flood_of_headlines_does_not_push_an_escalated_event_out_of_the_row():
