@@ -4,7 +4,7 @@ UV_VERSION := 0.13.15
 UV := .uv/bin/uv
 BIN := .venv/bin
 
-.PHONY: install install-cluster demo test test-deployment test-real-model bench dist lint clean
+.PHONY: install install-cluster demo test test-deployment test-git-url test-real-model bench dist lint clean
 
 install: .venv/.installed
 
@@ -24,6 +24,10 @@ test-real-model: install
 # Installs the wheel afresh, and starts a cluster. It also needs the programs of PostgreSQL and Redis.
 test-deployment: install-cluster
 	UV=$(abspath $(UV)) $(BIN)/pytest -n 2 -m deployment --durations 2 clawock_tests/deployment
+
+# Downloads every dependency afresh, which is too slow for .ci/run.
+test-git-url: install
+	$(BIN)/pytest clawock_tests/deployment/git_url.py
 
 # The peers get an environment of their own. See docs/performance.md.
 bench: install .peers/.installed

@@ -5,23 +5,20 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-from clawock_tests.deployment.commands import ask, running_up, succeed
+from clawock_tests.deployment.commands import succeed
+from clawock_tests.deployment.new_user import ROOT, far_from_the_checkout, look_around
 
 pytestmark = pytest.mark.deployment
-ROOT = Path(__file__).parents[2]
 PACKAGE = ROOT / "clawock_assets"
 
 
 def test_a_new_user_installs_the_wheel_and_looks_around(tmp_path):
     """One story, since the demo takes most of a minute."""
     programs = install(tmp_path)
-    # Nothing of the checkout, or of the tests' own environment, is within reach.
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "CLAWOCK", "VIRTUAL"))}
-    away = {"cwd": tmp_path, "env": kept | {"PATH": f"{programs}{os.pathsep}{os.defpath}", "TMPDIR": str(tmp_path)}}
+    away = far_from_the_checkout(programs, tmp_path)
 
     [installed] = tmp_path.glob("venv/lib/*/site-packages/clawock_assets")
     assert files_in(PACKAGE) <= files_in(installed)
@@ -29,13 +26,7 @@ def test_a_new_user_installs_the_wheel_and_looks_around(tmp_path):
     unfound = "import sys, importlib.util as u; print(*[name for name in sys.argv[1:] if not u.find_spec(name)])"
     assert succeed("python", "-c", unfound, "pytest", *imported_names(), **away).split() == ["pytest"]
 
-    assert "SYNTHETIC demo" in succeed("clawock", "demo", **away)
-    assert "50 entries: 49 filed, 1 failed" in succeed("clawock", "grade", "--sample", **away)
-    with running_up("clawock", "-w", "demo", **away) as ui:
-        assert ui.get("/").text.startswith("<!DOCTYPE html>")
-        nodes = ask(ui, "{ assetNodes { assetKey { path } assetMaterializations(limit: 1) { runId } } }")["assetNodes"]
-    shown = {node["assetKey"]["path"][0] for node in nodes if node["assetMaterializations"]}
-    assert {"bars", "fact_ledger", "shadow_book", "scorecard"} <= shown
+    look_around(away)
 
     refused = subprocess.run(["clawock", "-w", "demo", "cluster", "start"], capture_output=True, text=True, **away)
     assert (refused.returncode, "pip install '.[cluster]'" in refused.stderr) == (1, True)

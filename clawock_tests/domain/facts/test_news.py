@@ -138,9 +138,8 @@ def test_escalation_at_the_reliability_and_novelty_thresholds(bench, score, expe
     data = market({"AAA": [100] * 41 + [102]}, reports=[told])
     for setting in (f"reliability.classes.wire.score = {score}", f"novelty.new = {score - 0.1:.2f}"):
         bench.configure("news.toml", setting)
-        assert (
-            Newsroom(data, bench.desk.config.news).of("AAA").opinion(told.event_id, close_of(41)).escalated == expected
-        )
+        news = Newsroom(data, bench.desk.config.news).of("AAA")
+        assert news.opinion(told.event_id, close_of(41)).escalated == expected
     assert Newsroom(data, CONFIG.news).of("AAA").opinion(told.event_id, AT - SECOND) is None
 
 
