@@ -17,11 +17,11 @@ from clawock_assets.sources.bar_files import BarBatch
 from clawock_assets.store.market_tables import (
     ACTIONS,
     INSTRUMENTS,
-    QUARANTINE,
     NewBars,
     Provenance,
     QuarantinedRow,
     append_bars,
+    append_quarantined,
     read_bar_rows,
 )
 
@@ -118,7 +118,7 @@ class BarIntake:
         tables = desk.workspace.tables
         INSTRUMENTS.append(tables, [(c.instrument, origin) for c, origin in changes if c.instrument])
         ACTIONS.append(tables, [(action, origin) for c, origin in changes for action in c.actions])
-        QUARANTINE.append(tables, [(row, origin) for c, origin in changes for row in c.report.quarantine])
+        append_quarantined(tables, [(row, origin) for c, origin in changes for row in c.report.quarantine])
         # Bars go last: a crash before this leaves nothing that importing again would skip.
         append_bars(
             tables,

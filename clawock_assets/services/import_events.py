@@ -23,10 +23,10 @@ from clawock_assets.store.columns import Record
 from clawock_assets.store.market_tables import (
     EVENTS,
     FUNDAMENTALS,
-    QUARANTINE,
     Provenance,
     QuarantinedRow,
     RecordTable,
+    append_quarantined,
 )
 
 
@@ -96,6 +96,6 @@ def add_records(
             undated = sum(getattr(record, "known_at", None) is None for record in new)
             unchanged = len(arrival.records) - len(new)
             reports.append(FileImport(arrival.file.name, len(new), unchanged, undated, len(quarantine), quarantine))
-        QUARANTINE.append(desk.workspace.tables, set_aside)
+        append_quarantined(desk.workspace.tables, set_aside)
         table.append(desk.workspace.tables, rows)
     return reports

@@ -20,6 +20,15 @@ def write_durably(path: Path, content: bytes) -> None:
     sync_folder(path.parent)
 
 
+def on_disk(name: str) -> str:
+    """Stored files are named in UTF-8, so that a process in any locale finds them."""
+    return os.fsdecode(name.encode(errors="surrogateescape"))
+
+
+def from_disk(name: str) -> str:
+    return os.fsencode(name).decode(errors="surrogateescape")
+
+
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

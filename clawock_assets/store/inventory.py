@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from clawock_assets.domain.core.errors import DamageError
+from clawock_assets.store.files import from_disk
 from clawock_assets.store.journal import Journal, Kind
 
 
@@ -33,7 +34,7 @@ class Inventory:
         if self.chain.is_torn():
             self.chain.drop_torn_line()
         try:
-            self.chain.extend(_LISTED, [Listed(path.parent.name, path.name, after) for path in paths], at)
+            self.chain.extend(_LISTED, [Listed(path.parent.name, from_disk(path.name), after) for path in paths], at)
         except DamageError:
             raise self._damaged() from None
 

@@ -83,6 +83,16 @@ class QuarantinedRow:
 QUARANTINE = RecordTable("quarantine", QuarantinedRow)
 
 
+def append_quarantined(tables: Tables, rows: Sequence[tuple[QuarantinedRow, Provenance]]) -> None:
+    """A file's bad row is kept once, though the file comes again after an import that was cut short."""
+    if rows and (query := tables.queries(QUARANTINE.name)):
+        files = ", ".join({sql_text(origin.origin_sha256) for _, origin in rows})
+        table = query(f"SELECT * FROM rows WHERE origin_sha256 IN ({files})")
+        stored = set(zip(table_records(QuarantinedRow, table), table["origin_sha256"].to_pylist(), strict=True))
+        rows = [(row, origin) for row, origin in rows if (row, origin.origin_sha256) not in stored]
+    QUARANTINE.append(tables, rows)
+
+
 @dataclass(frozen=True, slots=True)
 class NewBars:
     ticker: str

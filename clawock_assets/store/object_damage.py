@@ -6,7 +6,7 @@ from pathlib import Path
 
 from clawock_assets.domain.core.errors import DamageError
 from clawock_assets.store import entries
-from clawock_assets.store.files import file_sha256
+from clawock_assets.store.files import file_sha256, on_disk
 from clawock_assets.store.journal import JournalPages
 from clawock_assets.store.kept_rows import ROWS
 from clawock_assets.store.objects import ObjectStore
@@ -55,7 +55,7 @@ def _is_whole(objects: ObjectStore, path: Path) -> bool:
 
 def _listed(objects: ObjectStore) -> set[Path] | None:
     try:
-        return {objects.folder(one.sha256) / one.name for one in objects.inventory.read()}
+        return {objects.folder(one.sha256) / on_disk(one.name) for one in objects.inventory.read()}
     except DamageError:
         return None
 

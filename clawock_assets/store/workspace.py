@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -25,6 +26,7 @@ from clawock_assets.store.template import DAGSTER_FILES, template_root
 FORMAT_VERSION = 1
 INBOXES = ("plans", "bars", "events")
 _DEMO_FILE = "demo.json"
+_MISREAD_IN_A_URL = re.compile(r"[\[\]\\|?\x00-\x1f\x7f]|%[0-9A-Fa-f]{2}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,7 @@ class Workspace:
                 f"{workspace.root} is not a workspace: it has no config/ and data/. "
                 "Make one with `clawock init DIR`, and name it with --workspace or CLAWOCK_WORKSPACE."
             )
+        _check_path(workspace.root)
         workspace._check_format()
         return workspace
 
@@ -55,6 +58,7 @@ class Workspace:
     def create(cls, root: Path) -> "Workspace":
         """Adds whatever is missing, and overwrites nothing."""
         workspace, template = cls(root.resolve()), template_root()
+        _check_path(workspace.root)
         workspace._check_format()
         for source in (*(template / "config").glob("*.toml"), *(template / name for name in DAGSTER_FILES)):
             target = workspace.root / source.relative_to(template)
@@ -116,6 +120,7 @@ class Workspace:
         """Held from reading what is stored to recording what follows from it. It may be nested."""
         with self._write_lock:
             self.state_format()
+            self.objects.recover()
             # Before anything is read: a crashed import's rows may be in the journal and not yet in their table.
             for name in self.tables.interrupted():
                 self.tables.recover(name)
@@ -151,3 +156,13 @@ class Workspace:
                 f"{self.data} is in format {version}, written by a newer release; this one reads up to "
                 f"{FORMAT_VERSION}. Upgrade clawock-assets. Nothing was changed."
             )
+
+
+def _check_path(root: Path) -> None:
+    """Delta Lake and Dagster turn a path into a URL in UTF-8. With these they fail, or use some other folder."""
+    if found := _MISREAD_IN_A_URL.search(root.as_posix()):
+        raise InputError(f"{root}: a workspace's path cannot hold {found[0]!r}. Rename that folder.")
+    if os.fsencode(root) != str(root).encode(errors="replace"):
+        raise InputError(
+            f"{root}: a workspace's path must be ASCII, or be read as UTF-8. Set PYTHONUTF8=1, or rename that folder."
+        )
