@@ -4,7 +4,7 @@ UV_VERSION := 0.13.15
 UV := .uv/bin/uv
 BIN := .venv/bin
 
-.PHONY: install install-cluster demo test test-deployment test-git-url test-real-model bench dist lint clean
+.PHONY: install install-cluster demo test soak test-deployment test-git-url test-real-model bench dist lint clean
 
 install: .venv/.installed
 
@@ -16,6 +16,10 @@ demo: install
 
 test: install
 	$(BIN)/pytest -n 2 --dist worksteal
+
+# 200 kills, 50 full disks and thirty times the fuzzing. See docs/faults.md.
+soak: install
+	CLAWOCK_SOAK=1 $(BIN)/pytest -q clawock_tests/faults
 
 # Needs a model server on loopback, named by CLAWOCK_LLM_URL and CLAWOCK_LLM_MODEL. See docs/committee.md.
 test-real-model: install

@@ -6,6 +6,7 @@ import io
 import json
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from clawock_assets.cli.invocation import Invocation
@@ -109,4 +110,7 @@ def _explain(error: Exception) -> str:
         return str(error)
     no_room = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
     fix = "Free some space and try again." if no_room else "Check the path and its permissions."
-    return f"{error.filename or 'The workspace'}: {error.strerror or error}. {fix}"
+    place = str(error.filename or "The workspace")
+    if place.endswith((".lock", ".partial", ".storing")):  # The user knows nothing of these files.
+        place = f"{Path(place).parent} cannot be written"
+    return f"{place}: {error.strerror or error}. {fix}"

@@ -1,22 +1,43 @@
 """Runs a job in this process, recorded in the instance that `clawock up` shows."""
 
+import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import dagster as dg
 
 from clawock_assets.defs.cluster import on_its_cluster
 from clawock_assets.defs.dead_runs import CLI_TAGS, NO_RETRIES, cli_lock, fail_dead_runs
-from clawock_assets.domain.core.errors import RefusalError
+from clawock_assets.domain.core.errors import ClawockError, RefusalError
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.graph.instance import prepare_home
 
 
 @contextmanager
 def shared_instance(desk: Desk) -> Iterator[dg.DagsterInstance]:
-    with on_its_cluster(desk), dg.DagsterInstance.from_config(str(prepare_home(desk))) as instance:
-        fail_dead_runs(desk, instance)
-        yield instance
+    with on_its_cluster(desk):
+        home = prepare_home(desk)
+        with _naming_storage_faults(home), dg.DagsterInstance.from_config(str(home)) as instance:
+            fail_dead_runs(desk, instance)
+            yield instance
+
+
+@contextmanager
+def _naming_storage_faults(home: Path) -> Iterator[None]:
+    """SQLite's error arrives wrapped in SQLAlchemy's, and sometimes in Dagster's too."""
+    try:
+        yield
+    except Exception as error:
+        cause: BaseException | None = error
+        while cause and not isinstance(cause, sqlite3.Error):
+            cause = cause.__cause__ or cause.__context__
+        if cause is None or isinstance(error, ClawockError):
+            raise
+        raise RefusalError(
+            f"Dagster's storage in {home} failed: {cause}. Check the disk's space and permissions, and try again. "
+            "If it is damaged, delete that folder: it holds only the history of runs."
+        ) from None
 
 
 def execute(

@@ -11,11 +11,13 @@ import sys
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import dagster as dg
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from clawock_tests.faults.writers import Writers
 from clawock_tests.harness import Bench, decision
 
 PATIENCE_SECONDS = 180
@@ -63,13 +65,23 @@ def running_up(root):
 def test_a_day_with_the_ui_and_daemon_running(tmp_path):
     """One story, so that Dagster starts once however the tests are shared out."""
     with running_up(tmp_path / "desk") as up:
+        assert addresses_listening_on(int(up.url.rpartition(":")[2])) == {"0100007F"} or sys.platform != "linux"
         the_sensor_reviews_what_is_finished(up)
+        # This table appears in the middle of the backfill.
+        writers = Writers(up.bench, up.sessions, signal=up.bench.root / "data" / "tables" / "factors")
         a_backfill_from_the_ui_succeeds(up)
+        writers.check_that_nothing_was_lost()
 
         again = up.bench.cli("up")
         assert (again.code, "already running" in again.err) == (1, True)
         up.process.terminate()
         assert up.process.wait(PATIENCE_SECONDS) == 0
+
+
+def addresses_listening_on(port):
+    """As Linux lists them, where 127.0.0.1 is 0100007F."""
+    rows = [line.split() for table in Path("/proc/net").glob("tcp*") for line in table.read_text().splitlines()]
+    return {row[1].partition(":")[0] for row in rows if row[3] == "0A" and row[1].endswith(f":{port:04X}")}
 
 
 def the_sensor_reviews_what_is_finished(up):

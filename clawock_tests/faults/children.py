@@ -4,6 +4,7 @@ Children are forked from a server that has imported the product and never used i
 Delta's threads, which do not survive a fork, have yet to start.
 """
 
+import ctypes
 import multiprocessing
 import os
 import random
@@ -11,6 +12,7 @@ import resource
 import signal
 import sys
 import threading
+import time
 import traceback
 from dataclasses import dataclass
 from itertools import count
@@ -18,9 +20,11 @@ from pathlib import Path
 
 from clawock_tests.harness import Ran
 
+SOAK = bool(os.environ.get("CLAWOCK_SOAK"))
+"""Set by `make soak`."""
 PATIENCE_SECONDS = 600
-NOBODY = 65534
 CRASHED = 70
+_CAPABILITIES_V3 = 0x20080522
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
@@ -146,9 +150,19 @@ class MemoryCap:
         resource.setrlimit(resource.RLIMIT_DATA, (held + self.mebibytes * 2**20,) * 2)
 
 
+@dataclass
+class WaitFor:
+    """No fault: holds the child back until a path exists."""
+
+    path: Path
+
+    def __call__(self, _):
+        while not self.path.exists():
+            time.sleep(0.02)
+
+
 def without_privileges(_):
-    """Root may write whatever the permissions say."""
+    """Root may write whatever the permissions say. Becoming another user could put Python itself out of reach."""
     if os.geteuid() == 0:
-        os.setgroups([])
-        os.setgid(NOBODY)
-        os.setuid(NOBODY)
+        header, none_at_all = (ctypes.c_uint32 * 2)(_CAPABILITIES_V3, 0), (ctypes.c_uint32 * 6)()
+        assert ctypes.CDLL(None).capset(header, none_at_all) == 0

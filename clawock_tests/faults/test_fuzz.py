@@ -3,7 +3,6 @@
 import io
 import json
 import math
-import os
 import random
 import re
 import zipfile
@@ -17,11 +16,12 @@ from clawock_assets.domain.facts.receipts import compute
 from clawock_assets.services.plan_files import submission
 from clawock_assets.services.propose import review_document, review_plans
 from clawock_tests.domain.small_market import day, market
+from clawock_tests.faults.children import SOAK
 from clawock_tests.harness import buy, decision
 from clawock_tests.sources.sample_files import batches
 from clawock_tests.sources.tables.test_forms import FORMS
 
-SCALE = 30 if os.environ.get("CLAWOCK_SOAK") else 1
+SCALE = 30 if SOAK else 1
 NUMBERS = ["0", "1", "2", "5", "20", "400", "-1", "0.5", "1e-320", "1e299", "1e999", "9" * 40]
 ODD_TEXT = [
     *"()[]{},.:;'\"\\#*/-+%@=<\n\t\0 ",
