@@ -65,7 +65,7 @@ def _text(value: object) -> str:
 
 
 @cache
-def _writer(kind: type) -> Callable[[Any], str]:
+def _writer(kind: Any) -> Callable[[Any], str]:
     if kind in _SCALAR_WRITERS:
         return _SCALAR_WRITERS[kind]
     if issubclass(kind, Enum | date | Decimal):
