@@ -1,6 +1,7 @@
 """The wheel, built from the sdist and installed with its declared dependencies alone, far from the checkout."""
 
 import ast
+import json
 import os
 import shutil
 import subprocess
@@ -27,9 +28,20 @@ def test_a_new_user_installs_the_wheel_and_looks_around(tmp_path):
     assert succeed("python", "-c", unfound, "pytest", *imported_names(), **away).split() == ["pytest"]
 
     look_around(away)
+    it_shows_the_house_rules(json.loads(succeed("clawock", "-w", "demo", "calls", "--json", **away))["calls"])
 
     refused = subprocess.run(["clawock", "-w", "demo", "cluster", "start"], capture_output=True, text=True, **away)
     assert (refused.returncode, "pip install '.[cluster]'" in refused.stderr) == (1, True)
+
+
+def it_shows_the_house_rules(calls):
+    """Only the whole demo is long enough for a stop to be hit."""
+    filed = [call for call in calls if call["review_status"] == "filed"]
+    playbook = {(c["plan_date"], c["ticker"], c["action"]) for c in filed if c["method"].startswith("Playbook")}
+    [stopped_on] = {day for day, *call in playbook if call == ["SYNTX", "cut"]}
+    assert (stopped_on, "SYNTK", "add_only_on_trigger") in playbook, "The leveraged fund is swapped for the plain one."
+    assert any(call["policy_review"]["objections"] for call in filed)
+    assert any("preposition" in call["signal_provenance"] for call in filed)
 
 
 def install(folder):
