@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from pydantic import AwareDatetime, TypeAdapter, ValidationError
+from pydantic import AwareDatetime, ValidationError
 
 from clawock_assets.domain.core.digests import canonical
 from clawock_assets.domain.core.errors import InputError
+from clawock_assets.domain.core.stored import from_json
 from clawock_assets.domain.proposals.evidence import cutoff_of
 from clawock_assets.services.desk import Desk
 
@@ -26,7 +27,7 @@ class Pin:
     @classmethod
     def from_text(cls, text: str) -> "Pin":
         try:
-            return TypeAdapter(cls).validate_json(text)
+            return from_json(cls, text)
         except ValidationError:
             raise InputError("CLAWOCK_PIN cannot be read. Leave it as the sweep set it, or unset it.") from None
 

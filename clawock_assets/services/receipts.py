@@ -1,13 +1,12 @@
 """Computes on stored bars, keeps each receipt, and checks that it still replays."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
-from functools import cache
 
 from clawock_assets.domain.core.digests import canonical, digest_in
 from clawock_assets.domain.core.errors import DamageError, RefusalError
+from clawock_assets.domain.core.stored import from_json
 from clawock_assets.domain.core.time import end_of_day
 from clawock_assets.domain.facts import receipts
 from clawock_assets.domain.facts.expressions import parse_expression, tickers_in
@@ -69,7 +68,7 @@ def load_receipt(desk: Desk, receipt_id: str) -> Receipt | None:
     digest = digest_in(receipt_id, RECEIPT_PREFIX)
     content = desk.workspace.objects.get(digest) if digest else None
     try:
-        receipt = _parser()(content) if content else None
+        receipt = from_json(Receipt, content) if content else None
     except ValueError:
         return None  # The id of some other kind of object.
     # Plans and imported files are objects too, and may be written to look like a receipt.
@@ -101,10 +100,3 @@ def verify(desk: Desk, receipt_id: str, data: MarketData | None = None) -> Verif
     )
     restated = any(not replay_issues(receipt, as_recorded) for as_recorded in then)
     return Verification(receipt_id, ReceiptStatus.RESTATED if restated else ReceiptStatus.INVALID, issues)
-
-
-@cache
-def _parser() -> Callable[[bytes], Receipt]:
-    from pydantic import TypeAdapter  # Not at the top: `compute` starts quicker without it.
-
-    return TypeAdapter(Receipt).validate_json

@@ -8,11 +8,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from clawock_assets import __version__
 from clawock_assets.domain.core.digests import digest
 from clawock_assets.domain.core.errors import DamageError, InputError, RefusalError
+from clawock_assets.domain.core.stored import from_json
 from clawock_assets.services.cluster.processes import Process
 from clawock_assets.services.desk import Desk
 
@@ -60,7 +61,7 @@ def local_cluster(desk: Desk) -> LocalCluster | None:
     if not (path := local_file(desk)).exists():
         return None
     try:
-        local = TypeAdapter(LocalCluster).validate_json(path.read_bytes())
+        local = from_json(LocalCluster, path.read_bytes())
     except ValidationError:
         raise DamageError(f"{path} cannot be read. End the cluster's processes yourself, and delete it.") from None
     # A copy of a workspace must neither use nor stop the original's cluster.

@@ -1,12 +1,11 @@
 """The journal's account of comparisons, and the records that it points to."""
 
-from functools import cache, cached_property
-from typing import Any, TypeVar, cast
-
-from pydantic import TypeAdapter
+from functools import cached_property
+from typing import TypeVar
 
 from clawock_assets.domain.core.digests import canonical, digest
 from clawock_assets.domain.core.errors import RefusalError, quoted
+from clawock_assets.domain.core.stored import from_json
 from clawock_assets.domain.evaluation.bootstrap.checks import ReadLog
 from clawock_assets.domain.evaluation.bootstrap.decision import load
 from clawock_assets.domain.evaluation.bootstrap.records import ArmRecord, Artifact, Read, Study
@@ -106,10 +105,4 @@ def keep(desk: Desk, stage: Stage, key: str, record: object, run_id: str | None 
 
 
 def stored(desk: Desk, artifact: Artifact, kind: type[_Record]) -> _Record:
-    shape: type = kind
-    return cast(_Record, _parser(shape).validate_json(load(artifact, desk.workspace.objects.get)))
-
-
-@cache
-def _parser(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
+    return from_json(kind, load(artifact, desk.workspace.objects.get))

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from pydantic import TypeAdapter
-
 from clawock_assets.domain.core.digests import canonical
 from clawock_assets.domain.core.errors import RefusalError, quoted
+from clawock_assets.domain.core.stored import from_json
 from clawock_assets.domain.evaluation.bootstrap.decision import load
 from clawock_assets.domain.evaluation.bootstrap.disagreement import disagreement
 from clawock_assets.domain.evaluation.bootstrap.panels import Scored, Scorer
@@ -121,7 +120,7 @@ def _finished_seed(log: CompareLog, study: str, spec: ArmSpec, seed: str) -> See
 
 def answers_of(desk: Desk, seed: SeedRecord) -> Sequence[Answered]:
     content = load(seed.answers, desk.workspace.objects.get) if seed.answers else b"[]"
-    return TypeAdapter(list[Answered]).validate_json(content)
+    return from_json(list[Answered], content)
 
 
 def file_plans(desk: Desk, arm: ArmRecord) -> None:

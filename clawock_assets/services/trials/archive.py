@@ -3,12 +3,11 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from clawock_assets.domain.core.errors import DamageError, RefusalError, quoted
+from clawock_assets.domain.core.stored import from_json
 from clawock_assets.domain.evaluation.trials.inputs import arm_input
 from clawock_assets.domain.evaluation.trials.records import (
     Arm,
@@ -41,13 +40,11 @@ class TrialFile:
 
     @cached_property
     def trial(self) -> Trial:
-        trial: Trial = _parser(Trial).validate_json(stored(self.desk, self.trial_id))
-        return trial
+        return from_json(Trial, stored(self.desk, self.trial_id))
 
     @property
     def ledger(self) -> FactLedger:
-        ledger: FactLedger = _parser(FactLedger).validate_json(stored(self.desk, self.registration.body.ledger_id))
-        return ledger
+        return from_json(FactLedger, stored(self.desk, self.registration.body.ledger_id))
 
     @property
     def latest_report_id(self) -> str | None:
@@ -130,8 +127,3 @@ def _matching(wanted: str, ids: Iterable[str], noun: str) -> str:
             "`clawock evaluate-methods --trials` lists them."
         )
     return matches[0]
-
-
-@cache
-def _parser(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
