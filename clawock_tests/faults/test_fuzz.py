@@ -7,6 +7,7 @@ import random
 import re
 import zipfile
 
+import pyarrow.parquet
 import pytest
 
 from clawock_assets.domain.core.digests import canonical
@@ -16,7 +17,7 @@ from clawock_assets.domain.facts.receipts import compute
 from clawock_assets.services.plan_files import submission
 from clawock_assets.services.propose import review_document, review_plans
 from clawock_tests.domain.small_market import day, market
-from clawock_tests.faults.children import SOAK
+from clawock_tests.faults.children import SOAK, under
 from clawock_tests.harness import buy, decision
 from clawock_tests.sources.sample_files import batches
 from clawock_tests.sources.tables.test_forms import FORMS
@@ -157,3 +158,12 @@ def test_a_damaged_binary_table_gives_sound_bars_or_a_refusal(form, change):
             assert str(refusal).startswith("NVDA.csv")
         else:
             assert all(0 < low < math.inf for one in read for low in one.bars.low)
+
+
+def test_a_parquet_column_whose_statistics_do_not_fit_it_is_refused(bench, tmp_path):
+    content = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.table({"Date": [1.0]}), content)
+    optional, required = b"%\x02\x18\x04Date", b"%\x00\x18\x04Date"
+    (path := tmp_path / "AAA.parquet").write_bytes(content.getvalue().replace(optional, required))
+    ran = under(None, bench, "import", "bars", path)
+    assert (ran.code, "not a readable Parquet file" in ran.err) == (2, True)

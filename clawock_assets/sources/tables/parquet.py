@@ -30,6 +30,8 @@ def _check_size(name: str, reader: Any) -> None:
     check_shape(name, about.num_rows, about.num_columns)
     groups = [about.row_group(index) for index in range(about.num_row_groups)]
     check_expanded(name, sum(group.total_byte_size for group in groups))
+    # Asked about a damaged column, pyarrow aborts the process. This raises instead, and holds one page at a time.
+    reader.scan_contents(batch_size=1024)
     texts = [at for at in range(about.num_columns) if reader.schema.column(at).physical_type.endswith("BYTE_ARRAY")]
     values = widest_row = 0
     for group in groups:
