@@ -80,7 +80,10 @@ def _result_assets(by_session: Declare) -> list[dg.AssetsDefinition]:
 # Not partitioned: a plan filed on Sunday is for a session whose partition does not exist yet.
 @dg.asset(group_name=PLANS, deps=["fact_ledger"])
 def proposal_reviews(context: Context, run: Run) -> None:
-    """One plan's review, refused and malformed plans included. Reviews what waits in data/inbox/plans."""
+    """One plan's review, refused and malformed plans included. Reviews what waits in data/inbox/plans.
+
+    To read the latest reviews, open **Events**.
+    """
     with plain_failures():
         reviews = inbox.review_queued_plans(run.desk, context.run.run_id)
     for proposal in (review.proposal for review in reviews):
@@ -89,7 +92,7 @@ def proposal_reviews(context: Context, run: Run) -> None:
             context.log.info("%s: %s", finding.code, finding.message)
     if reviews:
         run.refresh()
-    materialize_whole(context, run)
+    materialize_whole(context, run, previewed=False)
     show_reviews(context, run, len(reviews))
 
 

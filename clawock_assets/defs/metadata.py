@@ -9,6 +9,7 @@ import dagster as dg
 from clawock_assets.services.graph.schemas import Column, declared_columns
 
 _DIGEST = re.compile(r"\b([0-9a-f]{12})[0-9a-f]{52}\b")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _LONGEST_CELL = 28
 
 
@@ -41,5 +42,7 @@ def _glimpse(cell: Any) -> Any:
     if not isinstance(cell, str | list):
         return cell
     text = _DIGEST.sub(r"\1…", cell if isinstance(cell, str) else ", ".join(map(str, cell)))
-    # Spaces that do not break keep a row on one line.
+    if _DATE.match(text):
+        text = text.replace("-", "\u2011")
+    # Spaces and hyphens that do not break keep a row on one line.
     return (text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…").replace(" ", "\u00a0")

@@ -36,16 +36,20 @@ def materialize_sessions(context: dg.AssetExecutionContext, run: GraphRun) -> No
         metadata = {"sha256": partition.sha256, "dagster/partition_row_count": partition.rows} | _label(run)
         metadata |= result.figures(part)
         if len(parts) - place <= _PREVIEWED_SESSIONS:
-            metadata |= preview("rows", result.preview(part)) | column_schema(result.computed_columns)
+            metadata |= preview("last_rows", run.readable(result.preview(part)))
+            metadata |= column_schema(result.computed_columns)
+        elif partition.rows:
+            metadata["preview"] = "Materialize this session alone to see its rows."
         context.add_asset_metadata(metadata, partition_key=partition.session.isoformat())
 
 
-def materialize_whole(context: dg.AssetExecutionContext, run: GraphRun) -> None:
+def materialize_whole(context: dg.AssetExecutionContext, run: GraphRun, *, previewed: bool = True) -> None:
     with plain_failures():
         result = run.materialize(context.asset_key.path[-1], context.run.run_id)
     [(whole, part)] = result.parts()
     metadata = {"sha256": whole.sha256, "dagster/row_count": whole.rows} | _label(run) | result.figures(part)
-    context.add_asset_metadata(metadata | preview("last_rows", result.preview(part)[::-1]))
+    rows = run.readable(result.preview(part)) if previewed else []
+    context.add_asset_metadata(metadata | preview("last_rows", rows))
 
 
 def show_reviews(context: dg.AssetExecutionContext, run: GraphRun, just_made: int) -> None:

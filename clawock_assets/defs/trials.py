@@ -7,6 +7,7 @@ from typing import Any
 import dagster as dg
 
 from clawock_assets.defs.assets import EXPERIMENTS, Context, Run
+from clawock_assets.defs.metadata import preview
 from clawock_assets.defs.steps import plain_failures
 from clawock_assets.domain.core.time import parse_day
 from clawock_assets.domain.evaluation.trials.records import Arm
@@ -27,9 +28,10 @@ def trial_reports(context: Context, run: Run) -> None:
     """One frozen trial's arms, each replayed on the same book, bars and costs."""
     with plain_failures():
         report = replay_trial(run.desk, context.partition_key, context.run.run_id, _as_of(context))
-    columns = [dg.TableColumn(name) for name in ("arm", "status", "currency", *_METRICS)]
     metadata = {
-        "arms": dg.MetadataValue.table(list(map(dg.TableRecord, _rows(report))), dg.TableSchema(columns)),
+        "name": report["name"] or "unnamed",
+        **preview("arms", list(_rows(report))),
+        "complete": report["complete"],
         "through": ", ".join(f"{market} {day or 'not started'}" for market, day in report["through"].items()),
         "note": report["note"],
         "report_id": report["report_id"],

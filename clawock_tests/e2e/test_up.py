@@ -21,6 +21,7 @@ from clawock_tests.faults.writers import Writers
 from clawock_tests.harness import Bench, decision
 
 PATIENCE_SECONDS = 180
+MARKUP = "<b>b</b>**s**[l](x)"
 
 
 @dataclass
@@ -47,6 +48,8 @@ def running_up(root):
     sessions = [day for day in recent if day < bench.now.date()]
     bench.bars("AAA", sessions[0], [100] * len(sessions))
     bench.portfolio(sessions[0], "AAA,100,90,", "CASH:USD,100000,,")
+    news = [{"ticker": "AAA", "published": f"{sessions[-3]}T12:00Z", "title": f"H{MARKUP}"}]
+    bench.ok("import", "events", bench.file("news.json", news))
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     # Started as a script's `&` starts it, with SIGINT ignored.
@@ -69,8 +72,10 @@ def test_a_day_with_the_ui_and_daemon_running(tmp_path):
         the_sensor_reviews_what_is_finished(up)
         # This table appears in the middle of the backfill.
         writers = Writers(up.bench, up.sessions, signal=up.bench.root / "data" / "tables" / "factors")
-        a_backfill_from_the_ui_succeeds(up)
-        writers.check_that_nothing_was_lost()
+        with browser() as page:
+            a_backfill_from_the_ui_succeeds(up, page)
+            writers.check_that_nothing_was_lost()
+            a_review_and_a_headline_can_be_read_and_markup_stays_text(up, page)
 
         again = up.bench.cli("up")
         assert (again.code, "already running" in again.err) == (1, True)
@@ -88,7 +93,8 @@ def the_sensor_reviews_what_is_finished(up):
     inbox, day = up.bench.root / "data" / "inbox", up.bench.ok("status")["next_plan_date"]
 
     def plan(method):
-        return json.dumps({"date": day, "method": method, "decisions": [decision("AAA", "trim", 5)]})
+        call = decision("AAA", "trim", 5, hypothesis=f"Y{MARKUP}")
+        return json.dumps({"date": day, "method": f"{method}{MARKUP}", "decisions": [call]})
 
     def review_of(name):
         [answer] = eventually(lambda: list((inbox / "done").glob(f"*-{name}.review.json")))
@@ -107,19 +113,36 @@ def the_sensor_reviews_what_is_finished(up):
     assert review_of("half.json")["status"] == "accepted"
 
 
-def a_backfill_from_the_ui_succeeds(up):
-    first, last = up.sessions[-6], up.sessions[-2]
+@contextlib.contextmanager
+def browser():
     with sync_playwright() as playwright:
         only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[only_loopback]).new_page()
         page.set_default_timeout(PATIENCE_SECONDS * 1000)
-        page.goto(f"{up.url}/locations/clawock/jobs/daily")
-        page.get_by_role("button", name="Materialize all").click()
-        partitions = page.get_by_role("dialog").get_by_role("textbox").first
-        partitions.fill(f"[{first}...{last}]")
-        partitions.press("Enter")
-        page.get_by_role("button", name="Launch backfill").click()
-        expect(page.get_by_role("button", name="Launch backfill")).to_be_hidden(timeout=PATIENCE_SECONDS * 1000)
+        yield page
+
+
+def a_review_and_a_headline_can_be_read_and_markup_stays_text(up, page):
+    """Rendered, the markup would lose its tags, stars and brackets."""
+    pages = {
+        "proposal_reviews?view=events": [f"Quick{MARKUP}", f"Y{MARKUP}", "malformed.json", "The policy sells only"],
+        f"events?view=partitions&partition={up.sessions[-3]}": [f"H{MARKUP}"],
+    }
+    for address, texts in pages.items():
+        page.goto(f"{up.url}/assets/{address}")
+        for text in texts:
+            page.get_by_role("cell", name=text).last.wait_for()
+
+
+def a_backfill_from_the_ui_succeeds(up, page):
+    first, last = up.sessions[-6], up.sessions[-2]
+    page.goto(f"{up.url}/locations/clawock/jobs/daily")
+    page.get_by_role("button", name="Materialize all").click()
+    partitions = page.get_by_role("dialog").get_by_role("textbox").first
+    partitions.fill(f"[{first}...{last}]")
+    partitions.press("Enter")
+    page.get_by_role("button", name="Launch backfill").click()
+    expect(page.get_by_role("button", name="Launch backfill")).to_be_hidden(timeout=PATIENCE_SECONDS * 1000)
 
     with dg.DagsterInstance.from_config(str(up.bench.root / "data" / "dagster")) as instance:
         [backfill] = eventually(instance.get_backfills)

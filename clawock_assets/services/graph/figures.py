@@ -5,11 +5,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from clawock_assets.domain.core.digests import plain
+from clawock_assets.domain.core.findings import Channel
 from clawock_assets.domain.proposals.records import PlanStatus, Proposal
 from clawock_assets.services.graph.rows import LedgerRow, ReceiptRow, ReviewRow, SettlementRow, ShadowRow
 from clawock_assets.services.receipts import ReceiptStatus
 
 Figures = dict[str, float | int | str]
+_SHORT_ID = 16
+_MOST_ROWS = 200
 
 
 def _ledger(rows: Sequence[LedgerRow]) -> Figures:
@@ -55,16 +58,20 @@ FIGURES: dict[str, Callable[[Sequence[Any]], Figures]] = {
 
 
 def review_tables(proposals: Sequence[Proposal]) -> dict[str, list[dict[str, Any]]]:
-    """The latest first, with every sentence whole."""
-    findings, decisions = [], []
+    """The latest first, with every sentence whole. Few columns, so that the sentences have room."""
+    tables: dict[str, list[dict[str, Any]]] = {"plans": [], "refusals": [], "objections": [], "calls": []}
     for proposal in reversed(proposals):
-        plan = {"plan": proposal.source}
-        findings += [
-            {"code": one.code, "ticker": one.ticker, "message": one.message, **plan} for one in proposal.findings
-        ]
-        decisions += [
-            {"call": f"{call.action} {call.ticker}", "status": call.status, "hypothesis": call.hypothesis, **plan}
-            | {"method": call.author.method, "decision_id": call.decision_id[:16]}
+        plan, status = {"plan": proposal.source}, "failed" if proposal.failed else proposal.status
+        tables["plans"].append(
+            plan | {"status": status, "method": proposal.author.method, "review_id": proposal.review_id[:_SHORT_ID]}
+        )
+        for one in proposal.findings:
+            kind = "objections" if one.channel is Channel.STRATEGY else "refusals"
+            tables[kind].append(plan | {"ticker": one.ticker, "finding": f"{one.message} ({one.code})"})
+        tables["calls"] += [
+            plan
+            | {"call": f"{call.action} {call.ticker}", "status": call.status, "hypothesis": call.hypothesis}
+            | {"decision_id": call.decision_id[:_SHORT_ID]}
             for call in proposal.calls
         ]
-    return {"latest_findings": plain(findings), "latest_decisions": plain(decisions)}
+    return {name: plain(rows[:_MOST_ROWS]) for name, rows in tables.items()}

@@ -17,6 +17,7 @@ from clawock_assets.services.graph.figures import FIGURES, Figures
 from clawock_assets.services.graph.fingerprints import Fingerprints
 from clawock_assets.services.graph.schemas import Column, declared_columns, described
 from clawock_assets.services.graph.sessions import GraphSessions
+from clawock_assets.services.results import authors
 from clawock_assets.services.view import DeskView
 from clawock_assets.store.derived import WHOLE, Partition, RecordRows, Rows, Span, store_partitions
 
@@ -45,7 +46,7 @@ class Materialized:
     @cached_property
     def computed_columns(self) -> list[Column]:
         """Of an asset whose definition cannot declare them."""
-        return [] if declared_columns(self.asset) else described(self.rows.take(slice(1)).columns())
+        return [] if declared_columns(self.asset) else described(self.asset, self.rows.take(slice(1)).columns())
 
 
 class GraphRun:
@@ -64,11 +65,28 @@ class GraphRun:
         """Called by a step that has taken something new in."""
         vars(self).pop("view", None)
         vars(self).pop("_fingerprints", None)
+        vars(self).pop("_method_names", None)
 
     def span(self, first: date, last: date) -> Span:
         """On a day when every market is shut, the UI's latest partition is the coming session, so that may run."""
         graph = GraphSessions.of(self.desk)
         return graph.span(first, last, graph.after(self.desk.today() - timedelta(days=1)))
+
+    def readable(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """For a preview: without the partition's own date, and with a method's name in place of its hash."""
+
+        def shown(row: dict[str, Any]) -> dict[str, Any]:
+            rest = {name: cell for name, cell in row.items() if name not in ("session", "method_version")}
+            if "method_version" not in row:
+                return rest
+            version = row["method_version"]
+            return {"method": self._method_names.get(version, version) if version else "(all calls)"} | rest
+
+        return list(map(shown, rows))
+
+    @cached_property
+    def _method_names(self) -> dict[str, str]:
+        return {one.method_version: one.method for one in authors(self.view).values() if one.method}
 
     def materialize(self, asset: str, run_id: str, span: Span | None = None) -> Materialized:
         table, fingerprints, workspace = TABLES[asset], self._fingerprints, self.desk.workspace
