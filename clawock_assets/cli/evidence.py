@@ -17,6 +17,7 @@ app = typer.Typer()
 _BRANCHES = 12
 _PROBLEMS = 20
 _SHORT_DIGEST = 12
+_NAMELESS = ("bars", "actions", "events", "directions", "fundamentals", "book", "settlement", "trial_arm", "study")
 
 
 @app.command(epilog=example("clawock trace dec-3f2a", "clawock trace cr-91be --json"))
@@ -62,7 +63,7 @@ def _tree(
 def _name(node: Node, whole: bool) -> str:
     """Rows go by their kind alone: nothing else knows them by an id."""
     kind = node.kind.replace("_", " ")
-    if node.kind in ("bars", "actions", "events", "fundamentals", "book", "settlement", "trial_arm", "study"):
+    if node.kind in _NAMELESS:
         return kind
     prefix, _, digest = node.id.rpartition("-")
     digest = digest if whole else digest[:_SHORT_DIGEST]

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 
 from clawock_assets.domain.core.errors import DamageError
 from clawock_assets.services.desk import Desk
-from clawock_assets.services.verify import Problem, object_problems
+from clawock_assets.services.verify import RESTORE, Problem, answer_log_problems, object_problems
+from clawock_assets.store.comparisons import answer_logs
 from clawock_assets.store.derived import PARTITIONS
+from clawock_assets.store.journal import Journal
+from clawock_assets.store.market_tables import SOURCE_TABLES
 from clawock_assets.store.object_damage import survey_objects
 from clawock_assets.store.table_damage import last_entry_sealed, table_damage
 from clawock_assets.store.workspace import Workspace
@@ -22,9 +25,10 @@ def repair(desk: Desk) -> Repaired:
     workspace = desk.workspace
     with workspace.held_still():
         done = [*_mend_journal(workspace), *_mend_objects(workspace), *_finish_writes(workspace)]
-        done += _mend_tables(workspace)
+        tables = _mend_tables(workspace)
+        answers = answer_log_problems(workspace)
         left = survey_objects(workspace.objects, workspace.journal.read())
-    return Repaired(done, list(object_problems(workspace, left)))
+    return Repaired(done + tables.repairs, [*answers, *object_problems(workspace, left), *tables.unmended])
 
 
 def _mend_journal(workspace: Workspace) -> Iterator[str]:
@@ -40,6 +44,9 @@ def _mend_journal(workspace: Workspace) -> Iterator[str]:
         )
     if aside := journal.set_aside_torn_line():
         yield f"Moved the journal's unfinished last line to {aside}."
+    for log in filter(Journal.has_spoilt_ending, answer_logs(workspace)):
+        log.mend_ending()
+        yield f"Put back the line ending of the last answer in {log.path}."
 
 
 def _mend_objects(workspace: Workspace) -> Iterator[str]:
@@ -57,7 +64,10 @@ def _mend_objects(workspace: Workspace) -> Iterator[str]:
 
 
 def _finish_writes(workspace: Workspace) -> Iterator[str]:
+    writes = workspace.tables.kept.writes()
     for name in workspace.tables.interrupted():
+        if name in SOURCE_TABLES and (workspace.tables.root / name).exists() and name not in writes:
+            continue  # Rows reach the journal first, so no crash left these.
         try:
             workspace.tables.recover(name)
         except DamageError:
@@ -65,17 +75,31 @@ def _finish_writes(workspace: Workspace) -> Iterator[str]:
         yield f"Cleared up an interrupted write to {name}."
 
 
-def _mend_tables(workspace: Workspace) -> Iterator[str]:
-    tables = workspace.tables
+def _mend_tables(workspace: Workspace) -> Repaired:
+    tables, result = workspace.tables, Repaired([], [])
     writes = tables.kept.writes()
     names = sorted({*tables.names(), *writes})
     damaged = [name for name in names if table_damage(tables, name, writes.get(name, []))]
     if PARTITIONS in damaged:  # Nothing says any longer what the derived tables were made from.
-        damaged = [name for name in names if name in damaged or name not in writes]
+        damaged = [name for name in names if name in damaged or name not in SOURCE_TABLES]
     for name in damaged:
-        aside = tables.start_again(name)
+        if name in SOURCE_TABLES and name not in writes:
+            result.unmended.append(_left_alone(name, "the journal names none of its rows"))
+            continue
+        try:
+            aside = tables.start_again(name)
+        except DamageError:
+            result.unmended.append(_left_alone(name, "an object with some of its rows is missing or altered"))
+            continue
         where = f" Its old files are in {aside}." if aside else ""
         if name in writes:
-            yield f"Rebuilt {name}, {sum(write.body.rows for write in writes[name]):,} rows, from objects.{where}"
+            rows = sum(write.body.rows for write in writes[name])
+            result.repairs.append(f"Rebuilt {name}, {rows:,} rows, from objects.{where}")
         else:
-            yield f"Dropped {name}, which `clawock run` derives again.{where}"
+            result.repairs.append(f"Dropped {name}, which `clawock run` derives again.{where}")
+    return result
+
+
+def _left_alone(table: str, why: str) -> Problem:
+    """Damaged as it is, it may be the only copy of those rows."""
+    return Problem("table", f"data/tables/{table}", f"cannot be rebuilt, and was left as it is: {why}", RESTORE)

@@ -9,6 +9,7 @@ from clawock_assets.domain.core.errors import DamageError, InputError, quoted
 from clawock_assets.services import receipts
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.receipts import ReceiptStatus
+from clawock_assets.store.comparisons import answer_logs
 from clawock_assets.store.journal import Journal, JournalPages
 from clawock_assets.store.object_damage import ObjectSurvey, survey_objects
 from clawock_assets.store.seals import ADDED, ALTERED, MISSING
@@ -64,8 +65,7 @@ def verify_workspace(desk: Desk, published: str | None = None) -> Verified:
         if pages and needed > len(pages.lines) + workspace.journal.has_spoilt_ending():
             cause = f"has {len(pages.lines)} whole lines, and once had {needed}"
             problems.append(Problem("journal", _shown(workspace, workspace.journal.path), cause, RESTORE))
-        for path in sorted(workspace.data.glob("sweeps/*/*.jsonl")):
-            problems += [one for one in _read_chain(workspace, Journal(path))[1] if not one.crash]
+        problems += answer_log_problems(workspace)
         survey = survey_objects(workspace.objects, pages)
         problems += object_problems(workspace, survey)
         tables = list(_table_problems(workspace, pages))
@@ -85,6 +85,11 @@ def verify_workspace(desk: Desk, published: str | None = None) -> Verified:
         restated_receipts=tuple(one.receipt_id for one in replayed or () if one.status is ReceiptStatus.RESTATED),
         problems=tuple(problems),
     )
+
+
+def answer_log_problems(workspace: Workspace) -> list[Problem]:
+    """A sweep sets its own unfinished line aside when it goes on."""
+    return [one for log in answer_logs(workspace) for one in _read_chain(workspace, log)[1] if not one.crash]
 
 
 def object_problems(workspace: Workspace, survey: ObjectSurvey) -> Iterator[Problem]:

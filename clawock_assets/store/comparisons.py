@@ -80,6 +80,10 @@ COMPARISON_RECORD = Kind("comparison_record", Kept)
 ANSWER = Kind("answer", Answered)
 
 
+def answer_logs(workspace: Workspace) -> list[Journal]:
+    return [Journal(path) for path in sorted(workspace.data.glob("sweeps/*/*.jsonl"))]
+
+
 @contextmanager
 def answer_log(workspace: Workspace, source_id: str, seed: int) -> Iterator[Journal]:
     """One process at a time has a seed. Another waits, and then finds the answers there."""

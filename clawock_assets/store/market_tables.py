@@ -81,6 +81,7 @@ class QuarantinedRow:
 
 
 QUARANTINE = RecordTable("quarantine", QuarantinedRow)
+SOURCE_TABLES = (BARS, *(one.name for one in (INSTRUMENTS, ACTIONS, EVENTS, DIRECTIONS, FUNDAMENTALS, QUARANTINE)))
 
 
 def append_quarantined(tables: Tables, rows: Sequence[tuple[QuarantinedRow, Provenance]]) -> None:

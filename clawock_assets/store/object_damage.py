@@ -6,6 +6,7 @@ from pathlib import Path
 
 from clawock_assets.domain.core.errors import DamageError
 from clawock_assets.store import entries
+from clawock_assets.store.comparisons import COMPARISON_RECORD
 from clawock_assets.store.files import file_sha256, on_disk
 from clawock_assets.store.journal import JournalPages
 from clawock_assets.store.kept_rows import ROWS
@@ -68,6 +69,7 @@ def _named_in(journal: JournalPages) -> Iterator[str]:
     ids += [entry.body.file_sha256 for entry in journal.of(entries.ENTRY_SCREEN)]
     ids += [entry.body.raw_sha256 for entry in journal.of(entries.TRIAL_SUBMISSION)]
     ids += [entry.body.report_id for entry in journal.of(entries.TRIAL_REPLAY)]
+    ids += [entry.body.record.sha256 for entry in journal.of(COMPARISON_RECORD)]
     for proposal in (entry.body for entry in journal.of(entries.PROPOSAL)):
         ids += filter(None, (proposal.raw_sha256, proposal.ledger_id, *(call.ledger_id for call in proposal.calls)))
     for trial in (entry.body for entry in journal.of(entries.TRIAL)):

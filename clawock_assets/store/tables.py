@@ -131,10 +131,12 @@ class Tables:
         except DamageError:
             raise delta.damaged(seals.folder, f"{seals.path} was altered") from None
         last = sealed[-1] if sealed else None
+        owed = [one for one in self.kept.writes().get(name, []) if not last or one.seq > last.through]
+        rows = self.kept.load(owed) if owed else None  # First, so that nothing is set aside that cannot be replaced.
         with self._writing(name):
             self.set_aside(name, seals.unsealed(sealed))
-            if owed := [one for one in self.kept.writes().get(name, []) if not last or one.seq > last.through]:
-                self._commit(name, self.kept.load(owed), last, through=owed[-1].seq)
+            if rows is not None:
+                self._commit(name, rows, last, through=owed[-1].seq)
 
     def set_aside(self, label: str, paths: Iterable[Path]) -> Path | None:
         """Moves them to a new folder of data/set-aside, under the names that they had in data/."""

@@ -125,7 +125,7 @@ def browser():
 def a_review_and_a_headline_can_be_read_and_markup_stays_text(up, page):
     """Rendered, the markup would lose its tags, stars and brackets."""
     pages = {
-        "proposal_reviews?view=events": [f"Quick{MARKUP}", f"Y{MARKUP}", "malformed.json", "The policy sells only"],
+        "proposal_reviews?view=events": [f"Slow{MARKUP}", f"Y{MARKUP}", "The policy sells only"],
         f"events?view=partitions&partition={up.sessions[-3]}": [f"H{MARKUP}"],
     }
     for address, texts in pages.items():

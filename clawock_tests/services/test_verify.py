@@ -10,7 +10,7 @@ from arro3.core import Table
 
 from clawock_assets.services.graph.run import GraphRun
 from clawock_assets.store import seals
-from clawock_tests.harness import Bench, decision
+from clawock_tests.harness import Bench, contents_of, decision
 
 
 @pytest.fixture(scope="module")
@@ -130,3 +130,18 @@ def test_repair_and_compact_never_hide_what_they_cannot_mend(desk):
     ran = desk.cli("repair", "--json")
     assert (ran.code, len(ran.json["repairs"])) == (1, 1)
     assert [one["name"] for one in ran.json["unmended"]] == list(problems(desk)) != []
+
+
+@pytest.mark.parametrize("interrupted", [False, True])
+@pytest.mark.parametrize("lost", ["objects/*/*/bars.parquet", "journal.jsonl"])
+def test_repair_leaves_a_source_table_that_it_cannot_rebuild(desk, lost, interrupted):
+    data = desk.root / "data"
+    for path in [next(data.glob(lost)), *data.glob("seals/*.jsonl")]:
+        path.unlink()
+    if interrupted:
+        (data / "seals/bars.writing").touch()
+    before = contents_of(data / "tables/bars")
+    ran = desk.cli("repair", "--json")
+    assert (ran.code, contents_of(data / "tables/bars")) == (1, before)
+    assert "cannot be rebuilt" in {one["name"]: one for one in ran.json["unmended"]}["data/tables/bars"]["problem"]
+    assert not (data / "tables/factors").exists()  # The rest is still mended.

@@ -15,10 +15,11 @@ from clawock_assets.domain.evaluation.bootstrap.records import (
     Study,
 )
 from clawock_assets.services.compare.log import record_id, stored
+from clawock_assets.services.compare.sweeps import answers_of
 from clawock_assets.services.trace.evidence import Evidence, versions_after
 from clawock_assets.services.trace.graph import Finder, Node, Step
 from clawock_assets.services.trace.plans import Plans
-from clawock_assets.store.comparisons import ARM, COMPARISON_RECORD, STUDY, Kept, Stage
+from clawock_assets.store.comparisons import ARM, COMPARISON_RECORD, STUDY, Answered, Kept, Stage
 from clawock_assets.store.journal import Entry
 
 
@@ -85,16 +86,23 @@ class Comparisons:
         entry = self._kept.get(sha256, within)
 
         def below() -> Iterator[Step]:
-            parts = {f"of {panel}": ("scores", scores) for panel, scores in seed.scores.items()}
+            for panel, scores in seed.scores.items():
+                yield Step(self._evidence.kept(f"scores-{scores.sha256}", "scores", f"of {panel}"))
             if seed.answers:
-                parts["each session's ledger id and the runner's answer"] = ("answers", seed.answers)
-            for label, (kind, part) in parts.items():
-                yield Step(self._evidence.kept(f"{kind}-{part.sha256}", kind, label))
+                label = "each session's ledger id and the runner's answer"
+                node = self._evidence.kept(f"answers-{seed.answers.sha256}", "answers", label)
+                yield Step(node, lambda: map(self._answer, answers_of(self._desk, seed)))
             yield from self._filed_plans(seed, study, entry)
             yield from self._data(study, entry)
 
         identifier, run_id = record_id(Stage.SEED, Artifact(sha256, 0)), entry.body.run_id
         return Step(Node(identifier, "seed_record", sha256, run_id, f"seed {seed.seed}"), below)
+
+    def _answer(self, answered: Answered) -> Step:
+        """The same answer on several sessions is one object, and so one node."""
+        label = f"first given on {answered.session}, to {answered.ledger_id[:16]}"
+        node = self._evidence.kept(f"answer-{answered.answer.sha256}", "answer", label)
+        return Step(node, lambda: self._evidence.transcript(self._evidence.content(node.id)))
 
     def _filed_plans(self, seed: SeedRecord, study: Study | None, entry: Entry[Kept]) -> Iterator[Step]:
         """Of an arm that is a method in the journal."""

@@ -1,5 +1,7 @@
 """The bottom of every trace: the rows that were in force at some moment, and the files that brought them."""
 
+import operator
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
@@ -22,7 +24,9 @@ from clawock_assets.services.view import DeskView
 from clawock_assets.store.derived import Partition, read_partitions
 from clawock_assets.store.entries import BOOK_CHANGE, IMPORT, Import
 from clawock_assets.store.journal import Entry
-from clawock_assets.store.market_tables import ACTIONS, EVENTS, FUNDAMENTALS, RecordTable, read_bar_rows
+from clawock_assets.store.market_tables import ACTIONS, DIRECTIONS, EVENTS, FUNDAMENTALS, RecordTable, read_bar_rows
+
+_TRANSCRIPT = re.compile(rb'"transcript_sha256": ?"([0-9a-f]{64})"')
 
 
 def versions_after(entry: int) -> SourceVersions:
@@ -63,6 +67,12 @@ class Evidence:
     def file(self, sha256: str, label: str, run_id: str | None = None) -> Step:
         return Step(self.kept(f"file-{sha256}", "file", label, run_id))
 
+    def transcript(self, plan: bytes) -> Iterator[Step]:
+        """Of a committee's plan. Any plan can claim one, so only a transcript that is kept here counts."""
+        for sha256 in (found.decode() for found in _TRANSCRIPT.findall(plan)[:1]):
+            if (path := self._workspace.objects.path_of(sha256)) and path.name == "transcript.json":
+                yield Step(self.kept(f"transcript-{sha256}", "transcript", "the committee's prompts and replies"))
+
     def files(self, entries: Iterable[int]) -> Iterator[Step]:
         for number in sorted(set(entries)):
             if number not in self.imports:
@@ -94,10 +104,14 @@ class Evidence:
         yield Step(node, lambda: [*self.files(entries), *self._rows("actions", ticker, actions)])
 
     def events(self, ticker: str, versions: SourceVersions, cut: datetime) -> Iterator[Step]:
-        """A ticker's events and accounts, where it has any."""
-        for table, through in ((EVENTS, versions.events), (FUNDAMENTALS, versions.fundamentals)):
+        """A ticker's events, a model's reading of them, and its accounts, where it has any."""
+        for table, through, by in (
+            (EVENTS, versions.events, operator.le),
+            (DIRECTIONS, versions.events, operator.lt),
+            (FUNDAMENTALS, versions.fundamentals, operator.le),
+        ):
             rows = self.records(table).get(ticker, [])
-            known = [(row, entry) for row, entry in rows if entry <= through and row.known_at and row.known_at <= cut]
+            known = [(row, entry) for row, entry in rows if entry <= through and row.known_at and by(row.known_at, cut)]
             yield from self._rows(table.name, ticker, known)
 
     def book(self, day: date, through: int, *, opening: bool = False) -> Iterator[Step]:

@@ -17,6 +17,7 @@ from clawock_assets.store.entries import ENTRY_SCREEN, GATE_RUN, PROPOSAL
 from clawock_assets.store.journal import Entry
 
 _LAST_MARK = 20
+_CARRIED = b'"imported_from": "clawock"'
 
 
 class Plans:
@@ -29,7 +30,7 @@ class Plans:
             for entry in reversed(reviews):
                 proposal = entry.body
                 yield proposal.review_id, partial(self._review, entry)
-                yield f"file-{proposal.raw_sha256}", partial(self._file, proposal)
+                yield f"file-{proposal.raw_sha256}", partial(self._file, entry)
                 for ledger_id in _ledgers(proposal):
                     yield ledger_id, partial(self._facts.ledger, ledger_id, entry.seq, proposal.source_versions)
         # A decision may have been reviewed more than once, and the last review stands.
@@ -53,7 +54,7 @@ class Plans:
         first = self.reviews[plan_id][0].body
         label = f"{first.date or 'undated'}, by {first.author.method or 'an unnamed method'}"
         node = Node(plan_id, "plan", digest_of(plan_id), first.run_id, label)
-        return Step(node, lambda: [self._file(first), *map(self._review, reversed(reviews))])
+        return Step(node, lambda: [self._file(self.reviews[plan_id][0]), *map(self._review, reversed(reviews))])
 
     def decision(self, call: Call, entry: int, versions: SourceVersions, file: Step, run_id: str | None = None) -> Step:
         def below() -> Iterator[Step]:
@@ -72,14 +73,29 @@ class Plans:
     def _proposals(self) -> list[Entry[Proposal]]:
         return self._view.journal.of(PROPOSAL)
 
-    def _file(self, proposal: Proposal) -> Step:
-        return self._evidence.file(proposal.raw_sha256, f"{proposal.source}, filed {minute(proposal.filed_at)}")
+    def _file(self, entry: Entry[Proposal]) -> Step:
+        proposal, evidence = entry.body, self._evidence
+        node = evidence.file(proposal.raw_sha256, f"{proposal.source}, filed {minute(proposal.filed_at)}").node
+
+        def below() -> Iterator[Step]:
+            content = evidence.content(node.id)
+            yield from evidence.transcript(content)
+            if _CARRIED in content:
+                yield from evidence.files(self._carried_from(entry))
+
+        return Step(node, below)
+
+    def _carried_from(self, entry: Entry[Proposal]) -> Iterable[int]:
+        """A plan of a clawock workspace was put together from that day's plan file and the log of decisions."""
+        earlier = (one for one in self._evidence.imports.values() if one.seq < entry.seq)
+        latest = {one.body.origin: one.seq for one in earlier if one.body.kind == "workspace"}
+        return [latest[name] for name in (entry.body.source, "decisions.jsonl") if name in latest]
 
     def _review(self, entry: Entry[Proposal]) -> Step:
         proposal = entry.body
 
         def below() -> Iterator[Step]:
-            yield self._file(proposal)
+            yield self._file(entry)
             yield from (self._facts.ledger(one, entry.seq, proposal.source_versions) for one in _ledgers(proposal))
             yield from (self._filed_decision(entry, call) for call in proposal.calls)
 
@@ -88,7 +104,7 @@ class Plans:
 
     def _filed_decision(self, entry: Entry[Proposal], call: Call) -> Step:
         versions = entry.body.source_versions or versions_after(entry.seq)
-        return self.decision(call, entry.seq, versions, self._file(entry.body), entry.body.run_id)
+        return self.decision(call, entry.seq, versions, self._file(entry), entry.body.run_id)
 
     def _settled_decision(self, entry: Entry[Proposal], call: Call) -> Step:
         decided = self._filed_decision(entry, call)
