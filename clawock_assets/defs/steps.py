@@ -54,7 +54,7 @@ def materialize_whole(context: dg.AssetExecutionContext, run: GraphRun, *, previ
 
 def show_reviews(context: dg.AssetExecutionContext, run: GraphRun, just_made: int) -> None:
     with plain_failures():
-        latest = run.view.log.proposals[-max(just_made, _REVIEWS_SHOWN) :]
+        latest = run.view.log.proposals[-(just_made or _REVIEWS_SHOWN) :]
     for name, rows in review_tables(latest).items():
         context.add_asset_metadata(table(name, rows))
 

@@ -12,6 +12,7 @@ from clawock_assets.services.receipts import ReceiptStatus
 
 Figures = dict[str, float | int | str]
 _SHORT_ID = 16
+_LONGEST_METHOD = 40
 _MOST_ROWS = 200
 
 
@@ -62,9 +63,10 @@ def review_tables(proposals: Sequence[Proposal]) -> dict[str, list[dict[str, Any
     tables: dict[str, list[dict[str, Any]]] = {"plans": [], "refusals": [], "objections": [], "calls": []}
     for proposal in reversed(proposals):
         plan, status = {"plan": proposal.source}, "failed" if proposal.failed else proposal.status
-        tables["plans"].append(
-            plan | {"status": status, "method": proposal.author.method, "review_id": proposal.review_id[:_SHORT_ID]}
-        )
+        method = proposal.author.method
+        if method and len(method) > _LONGEST_METHOD:  # It may be a whole prompt.
+            method = method[: _LONGEST_METHOD - 1] + "…"
+        tables["plans"].append(plan | {"status": status, "method": method, "review_id": proposal.review_id[:_SHORT_ID]})
         for one in proposal.findings:
             kind = "objections" if one.channel is Channel.STRATEGY else "refusals"
             tables[kind].append(plan | {"ticker": one.ticker, "finding": f"{one.message} ({one.code})"})
