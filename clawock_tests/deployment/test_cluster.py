@@ -59,6 +59,8 @@ def test_sweeps_on_a_cluster_outlive_killed_workers_and_equal_local_ones(tmp_pat
     cluster = json.loads(succeed(*CLAWOCK, "-w", desk.root, "cluster", "start", "--json"))
     try:
         assert "running already" in desk.cli("cluster", "start").err
+        status = succeed(*CLAWOCK, "-w", desk.root, "cluster", "status", "--json")
+        assert len(json.loads(status)["workers"]) == 2
         assert copy_of(desk, tmp_path / "copy").ok("cluster", "stop") == {"stopped": {}}
         assert a_sweep_that_loses_a_worker(desk, agent, coin, cluster["processes"]) == expected
         desk.ok(*queued, "--queue")
