@@ -23,11 +23,11 @@ def plain(value: object) -> Any:
         return value
     if isinstance(value, Enum):
         return value.value
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
     kind: type = type(value)
     if (names := _field_names(kind)) is not None:
         return {name: plain(getattr(value, name)) for name in names}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     return _plain_scalar(value)
@@ -35,7 +35,10 @@ def plain(value: object) -> Any:
 
 @cache
 def _field_names(kind: type) -> tuple[str, ...] | None:
-    return tuple(field.name for field in dataclasses.fields(kind)) if dataclasses.is_dataclass(kind) else None
+    """Of a dataclass or a named tuple, so that a record's JSON does not depend on which it is."""
+    if dataclasses.is_dataclass(kind):
+        return tuple(field.name for field in dataclasses.fields(kind))
+    return getattr(kind, "_fields", None) if issubclass(kind, tuple) else None
 
 
 def _plain_scalar(value: object) -> Any:
@@ -70,11 +73,11 @@ def _writer(kind: Any) -> Callable[[Any], str]:
         return _SCALAR_WRITERS[kind]
     if issubclass(kind, Enum | date | Decimal):
         return lambda value: _text(plain(value))
-    if issubclass(kind, list | tuple):
-        return lambda items: f"[{','.join(map(_text, items))}]"
     if (names := _field_names(kind)) is not None:
         labels = _labels(names)
         return lambda record: f"{{{','.join([label + _text(getattr(record, name)) for name, label in labels])}}}"
+    if issubclass(kind, list | tuple):
+        return lambda items: f"[{','.join(map(_text, items))}]"
     return _mapping_text if issubclass(kind, Mapping) else _library_text
 
 

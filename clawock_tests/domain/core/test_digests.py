@@ -2,6 +2,7 @@ import hashlib
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -70,3 +71,12 @@ def test_numbers_of_every_size_are_written_as_the_reference_library_writes_them(
 def test_a_value_outside_canonical_json_is_refused(value):
     with pytest.raises(rfc8785.CanonicalizationError):
         canonical({"a": [value]})
+
+
+def test_a_named_tuple_keeps_its_names():
+    class Pair(NamedTuple):
+        second: tuple
+        first: int
+
+    assert plain(Pair((2,), 1)) == {"first": 1, "second": [2]}
+    assert canonical(Pair((2,), 1)) == b'{"first":1,"second":[2]}'
