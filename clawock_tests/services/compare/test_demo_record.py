@@ -11,3 +11,8 @@ def test_a_demo_that_is_long_enough_has_one_decision_record_however_often_it_is_
     for sessions, decisions in ((days[:-1], 0), (days, 1), (days, 1)):
         assert compare_methods(desk.desk, sessions) == ()
         assert [one["kind"] for one in desk.ok("compare", "log")["records"]].count("decision") == decisions
+
+    nodes = desk.ok("trace", "cmp-")["nodes"]
+    assert {"margin_record", "arm_record", "seed_record", "plan", "ledger", "bars"} <= {node["kind"] for node in nodes}
+    files = {node["label"].partition(",")[0] for node in nodes if node["kind"] == "file"}
+    assert {"AAA.csv", "portfolio.csv", "plan.json"} <= files
