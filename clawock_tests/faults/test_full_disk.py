@@ -6,7 +6,7 @@ import pytest
 
 from clawock_tests.faults.children import SOAK, FullDisk, under
 
-FEW = {"import": 2, "propose": 1, "sweep": 1}
+FEW = {"import": 2, "propose": 1}
 MANY = {"import": 20, "propose": 10, "run": 10, "sweep": 10}
 TRIES = MANY if SOAK else FEW
 

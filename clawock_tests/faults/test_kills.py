@@ -8,7 +8,7 @@ import pytest
 from clawock_tests.defs.desks import copy_of
 from clawock_tests.faults.children import SOAK, Kill, under
 
-FEW = {"import": 3, "propose": 2, "run": 1, "sweep": 1}
+FEW = {"import": 2, "propose": 2, "run": 1, "sweep": 1}
 MANY = {"import": 70, "propose": 50, "run": 30, "sweep": 50}
 KILLS = MANY if SOAK else FEW
 

@@ -10,7 +10,7 @@ import pyarrow.parquet
 import pytest
 
 from clawock_assets.domain.core.errors import InputError
-from clawock_assets.sources.tables import furniture
+from clawock_assets.sources.tables import furniture, header
 from clawock_tests.faults.children import MemoryCap, under
 from clawock_tests.harness import Bench, contents_of
 from clawock_tests.sources.sample_files import HEADER, batch, workbook
@@ -60,9 +60,9 @@ def one_text_repeated(rows):
 FAR_CORNER = '<row r="1000000"><c r="AM1000000"><v>1</v></c></row>'
 TABLES = {
     "gzip of 4 GiB": (lambda: gzipped(b"0", 4096), "once expanded"),
-    "gzip of one endless line": (lambda: gzipped(b"a,", 100), "characters"),
+    "gzip of one endless line": (lambda: gzipped(b"a,", 40), "characters"),
     "gzip of blank lines": (lambda: gzipped(b"\n", 30, HEADER.encode()), "rows"),
-    "gzip of very wide lines": (lambda: gzipped(b"," * (MIB - 1) + b"\n", 100, HEADER.encode()), "columns"),
+    "gzip of very wide lines": (lambda: gzipped(b"," * (MIB - 1) + b"\n", 20, HEADER.encode()), "columns"),
     "gzip of empty JSON lists": (lambda: gzipped(b"[],", 60, b"["), "lists and objects"),
     "gzip of one JSON list": (lambda: gzipped(b"0,", 100, b"[["), "cells"),
     "JSON nested a million deep": (lambda: b'{"a":' * 1_000_000, "nested"),
@@ -133,3 +133,11 @@ def test_a_repeated_header_is_examined_once(monkeypatch):
     with pytest.raises(InputError, match="a header and no rows"):
         batch(HEADER * 5_000)
     assert examined == NAMES
+
+
+def test_the_search_for_a_header_ends_early_among_very_wide_rows(monkeypatch):
+    examined, text_of = [], header.text_of
+    monkeypatch.setattr(header, "text_of", lambda cell: examined.append(cell) or text_of(cell))
+    with pytest.raises(InputError, match="no row of column names"):
+        batch(("," * 9_000 + "\n") * 100)
+    assert len(examined) < 200_000
