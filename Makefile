@@ -36,6 +36,7 @@ test-git-url: install
 # The peers get an environment of their own. See docs/performance.md.
 bench: install .peers/.installed
 	$(BIN)/python -m clawock_tests.benchmarks.beside_peers .peers
+	$(BIN)/python -m clawock_tests.benchmarks.large_desk
 
 dist: | $(UV)
 	$(UV) build --python .uv/bin/python

@@ -76,6 +76,10 @@ class SyntheticDesk:
         with tempfile.TemporaryDirectory() as folder:
             import_events(desk, [self._events(Path(folder) / "synthetic-events.csv")])
             import_portfolio(desk, self._portfolio(Path(folder) / "synthetic-book.csv"), as_date(self.days[0]))
+        return self.add_calls()
+
+    def add_calls(self):
+        desk = self.at()
         desk.workspace.journal.extend(PROPOSAL, list(self._proposals(desk)), EVENING)
         return desk
 
