@@ -22,6 +22,7 @@ from clawock_assets.domain.review.orders import author_of, sized_order, timed_or
 from clawock_assets.domain.review.verdict import judge
 from clawock_assets.services.desk import Desk
 from clawock_assets.services.ledgers import Ledgers, keep_ledger
+from clawock_assets.services.memory import RecentView
 from clawock_assets.services.plan_files import Submission
 from clawock_assets.services.receipts import load_receipt
 from clawock_assets.services.view import DeskView
@@ -43,6 +44,13 @@ def cited_receipt(desk: Desk, receipt_id: str, data: MarketData) -> CitedReceipt
     except DamageError:
         return CitedReceipt(None, ("Its stored bytes were altered.",))
     return CitedReceipt(receipt, tuple(replay_issues(receipt, data))) if receipt else None
+
+
+def view_to_file(desk: Desk, plans: Sequence[Submission], *, backdated: bool, book: BookKind | None = None) -> DeskView:
+    """The least reading of the desk that reviews these plans as the whole would."""
+    if backdated or book is BookKind.PAPER:
+        return DeskView(desk)
+    return RecentView(desk, (plan.order for plan in plans))
 
 
 class Filing:

@@ -20,7 +20,7 @@ from clawock_assets.domain.review.annotation import annotate
 from clawock_assets.domain.review.authorization import authorization
 from clawock_assets.domain.review.responses import Memory
 from clawock_assets.services.desk import Desk
-from clawock_assets.services.memory import Recall
+from clawock_assets.services.memory import Recall, RecentView
 from clawock_assets.services.view import DeskView
 
 _CUTS_AT_ONCE = 64
@@ -52,7 +52,7 @@ class Ledgers:
         Overrides, theses and the method's open adds are taken as they stood `at` the decision, by default the cut.
         """
         view, kind = self.view, BookKind.PAPER if paper_of else BookKind.REAL
-        book = self._paper_book(cut, paper_of) if paper_of else self._real_book(cut)
+        book = self._paper_book(cut, paper_of) if paper_of else self.real_book(cut)
         memory = self.recall.memory(cut, at or cut.at, paper_of, method or paper_of)
         # A plan is nearly always reviewed against the ledger that it has just been written from.
         if not (self._latest and self._latest[0] == (cut, book, kind, memory)):
@@ -81,13 +81,13 @@ class Ledgers:
             self._market_views = {view.cut: view for view in market_views(self.view.facts, cuts)}
         return self._market_views[cut]
 
-    def _real_book(self, cut: Cut) -> Book:
+    def real_book(self, cut: Cut) -> Book:
         return self.view.real_book.at(cut.day, self.view.data, before=cut.at.date() + timedelta(days=1))
 
     def _paper_book(self, cut: Cut, key: BookKey) -> Book:
         view, first = self.view, self.view.log.first_date(key)
         if first is None or first >= cut.day:
-            return self._real_book(cut)
+            return self.real_book(cut)
         calls = [call for call in view.log.filed_in(key) if call.shares]
         closed = {name: calendar.last_closed(cut.at) or date.min for name, calendar in view.data.calendars.items()}
         settled = list(zip(calls, self.outcomes(calls), strict=True))
@@ -129,7 +129,7 @@ def hand_out_ledger(
     desk: Desk, day: date | None = None, paper_of: BookKey | None = None, method: BookKey | None = None
 ) -> dict[str, Any]:
     """A plan may be written from it, so it is kept."""
-    view = DeskView(desk)
+    view = DeskView(desk) if paper_of else RecentView(desk, filter(None, [day]))
     ledger = Ledgers(view).for_writing(day or next_plan_date(view), paper_of, method)
     keep_ledger(desk, ledger)
     return stored_ledger(desk, ledger.ledger_id) | {"source_versions": plain(view.data.versions)}

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
+from functools import cached_property
 
 from clawock_assets.domain.book.execution import can_still_trigger, window_has_closed
 from clawock_assets.domain.book.outcomes import Outcome
@@ -10,15 +11,33 @@ from clawock_assets.domain.facts.market_view import Cut
 from clawock_assets.domain.facts.real_book import BookKind
 from clawock_assets.domain.facts.setups import PREPOSITION
 from clawock_assets.domain.market.portfolio import Side
+from clawock_assets.domain.proposals.log import ProposalLog
 from clawock_assets.domain.proposals.records import BookKey, Call
 from clawock_assets.domain.review.closures import is_revised_by
 from clawock_assets.domain.review.obligations import stands_until
 from clawock_assets.domain.review.responses import Acknowledgement, ExecutionMark, Memory
+from clawock_assets.services.desk import Desk
 from clawock_assets.services.view import DeskView
 from clawock_assets.store.entries import ACKNOWLEDGEMENT, EXECUTION_MARK, OVERRIDE, THESIS
+from clawock_assets.store.proposal_search import recent_proposals
 
 # Ten sessions, with room for the longest exchange holiday.
 _LONGEST_WINDOW = timedelta(days=40)
+
+
+class RecentView(DeskView):
+    """Its log holds only what can bear on the real book's ledgers and live plans for those days.
+
+    A paper book, a backdated plan and every result need the whole log.
+    """
+
+    def __init__(self, desk: Desk, days: Iterable[date]) -> None:
+        super().__init__(desk)
+        self._since = max(min([self.now.date(), *days]), date.min + _LONGEST_WINDOW) - _LONGEST_WINDOW
+
+    @cached_property
+    def log(self) -> ProposalLog:
+        return ProposalLog(recent_proposals(self.journal, self._since))
 
 
 class Recall:

@@ -12,8 +12,7 @@ from clawock_assets.services.view import DeskView
 def scored_by(desk: Desk, pin: Pin, as_of: date | None = None) -> DeskView:
     """It ends with the day before the plan's, since trades and gate runs are cut by the day."""
     view = DeskView(at_the_cut(desk, pin), min(as_of or date.max, pin.last_day, pin.day - timedelta(days=1)))
-    view.log = ProposalLog(proposal for proposal in view.log.proposals if _was_decided(proposal, pin))
-    return view
+    return view.with_log(ProposalLog(proposal for proposal in view.log.proposals if _was_decided(proposal, pin)))
 
 
 def _was_decided(proposal: Proposal, pin: Pin) -> bool:

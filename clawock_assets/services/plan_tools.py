@@ -13,7 +13,7 @@ from clawock_assets.domain.proposals.parsing import MAX_PLAN_BYTES, FailedPlan
 from clawock_assets.domain.proposals.records import PlanStatus
 from clawock_assets.services import results
 from clawock_assets.services.desk import Desk
-from clawock_assets.services.filing import Filing
+from clawock_assets.services.filing import Filing, view_to_file
 from clawock_assets.services.pinned_tools import receipt_is_known
 from clawock_assets.services.pinned_view import scored_by
 from clawock_assets.services.pins import Pin
@@ -36,7 +36,7 @@ def file_plan(desk: Desk, arguments: Arguments, *, record: bool, pin: Pin | None
         raise InputError(f"The plan is over the limit of {MAX_PLAN_BYTES:,} bytes. Shorten it.")
     plan = submission("tool.json", content)
     with desk.workspace.writing() if record else nullcontext():
-        view, unknown = DeskView(desk), set[str]()
+        view, unknown = view_to_file(desk, [plan], backdated=pin is not None), set[str]()
         if pin:
             # The view then reads no later bar or event, while the filing still carries the true time.
             view.now, plan = min(view.now, pin.at), _held_to(pin, plan)

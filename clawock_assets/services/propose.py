@@ -6,9 +6,8 @@ from typing import Any
 from clawock_assets.domain.core.digests import plain
 from clawock_assets.domain.facts.real_book import BookKind
 from clawock_assets.services.desk import Desk
-from clawock_assets.services.filing import Filing, Review
+from clawock_assets.services.filing import Filing, Review, view_to_file
 from clawock_assets.services.plan_files import Submission
-from clawock_assets.services.view import DeskView
 
 _DECISION_KEYS = (
     "decision_id",
@@ -29,7 +28,8 @@ def review_plans(
     desk: Desk, plans: Sequence[Submission], *, backdated: bool = False, book: BookKind | None = None
 ) -> list[Review]:
     """Against the facts and rules as they now stand, even for a plan on record. It stores nothing."""
-    return Filing(DeskView(desk), backdated=backdated, book=book, record=False).file_all(plans)
+    view = view_to_file(desk, plans, backdated=backdated, book=book)
+    return Filing(view, backdated=backdated, book=book, record=False).file_all(plans)
 
 
 def propose_plans(
@@ -41,7 +41,8 @@ def propose_plans(
     quotes: Mapping[str, float] | None = None,
 ) -> list[Review]:
     with desk.workspace.writing():
-        return Filing(DeskView(desk), backdated=backdated, book=book, quotes=quotes).file_all(plans)
+        view = view_to_file(desk, plans, backdated=backdated, book=book)
+        return Filing(view, backdated=backdated, book=book, quotes=quotes).file_all(plans)
 
 
 def review_document(review: Review) -> dict[str, Any]:

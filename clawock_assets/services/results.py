@@ -50,7 +50,7 @@ def method_matching(view: DeskView, text: str) -> str:
 def books(view: DeskView, key: BookKey | None = None, through: date | None = None) -> dict[str, ShadowBook]:
     """The shadow books of one method and replicate, or of all filed calls together."""
     ends = {market: min(last, through or last) for market, last in last_sessions(view).items()}
-    return books_through(view, key, ends)
+    return view.once((books, key, *ends.items()), lambda: books_through(view, key, ends))
 
 
 def last_sessions(view: DeskView) -> dict[str, date]:
@@ -75,6 +75,10 @@ def books_through(view: DeskView, key: BookKey | None, ends: Mapping[str, date])
 
 
 def score(view: DeskView) -> Scorecard:
+    return view.once(score, lambda: _score(view))
+
+
+def _score(view: DeskView) -> Scorecard:
     failures = [proposal for proposal in view.log.proposals if proposal.failed]
     at_the_gate = {one.decision.decision_id: one.decision.result.value for one in counterfactuals(view)}
     trials = sum(entry.at.date() <= (view.as_of or date.max) for entry in view.journal.of(TRIAL))

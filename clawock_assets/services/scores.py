@@ -49,11 +49,11 @@ class OracleReport:
 
 
 def decision_audit(view: DeskView) -> Audit:
-    return audit(view.table, view.data)
+    return view.once(audit, lambda: audit(view.table, view.data))
 
 
 def verdict_oracle(view: DeskView) -> Oracle:
-    return Oracle(view.table, view.settler)
+    return view.once(Oracle, lambda: Oracle(view.table, view.settler))
 
 
 def oracle_report(oracle: Oracle, *, sweep: bool = False, holdout_from: date | None = None) -> OracleReport:

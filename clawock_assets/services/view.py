@@ -1,7 +1,10 @@
 """One reading of a workspace. Each table is loaded once, and each result is worked out once."""
 
+import copy
+from collections.abc import Callable, Hashable
 from datetime import date, datetime
 from functools import cached_property
+from typing import Any, TypeVar, cast
 
 from clawock_assets.domain.book.settlement import Settler
 from clawock_assets.domain.core.time import end_of_day
@@ -19,12 +22,29 @@ from clawock_assets.services.house import load_house
 from clawock_assets.store.entries import BOOK_CHANGE, EXECUTION_MARK, LOG_BOOK, PROPOSAL
 from clawock_assets.store.journal import JournalPages
 
+Result = TypeVar("Result")
+
 
 class DeskView:
     """With `as_of`, it holds no bar of a later session and no plan of a later date."""
 
     def __init__(self, desk: Desk, as_of: date | None = None) -> None:
         self.desk, self.as_of, self.now = desk, as_of, desk.clock()
+        self._worked_out: dict[Hashable, Any] = {}
+
+    def once(self, key: Hashable, work_out: Callable[[], Result]) -> Result:
+        """For a result that several steps of a run need."""
+        if key not in self._worked_out:
+            self._worked_out[key] = work_out()
+        return cast(Result, self._worked_out[key])
+
+    def with_log(self, log: ProposalLog) -> "DeskView":
+        """The same facts and books, with nothing that was worked out from the plans."""
+        view = copy.copy(self)
+        view.log, view._worked_out = log, {}
+        for name in ("results", "followed_at_once", "table"):
+            vars(view).pop(name, None)
+        return view
 
     @cached_property
     def data(self) -> MarketData:

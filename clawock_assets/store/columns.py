@@ -1,4 +1,4 @@
-"""Records and numpy arrays as Arrow columns, and back, without pandas or pyarrow."""
+"""Records and numpy arrays as Arrow columns, and back."""
 
 import dataclasses
 import types
@@ -23,7 +23,8 @@ _PLAIN_TYPES = {str: DataType.string, float: DataType.float64, int: DataType.int
 
 class _Codec(NamedTuple):
     to_array: Callable[[list[Any]], Array]
-    from_cell: Callable[[Any], Any]
+    from_cell: Callable[[Any], Any] | None = None
+    """None where Arrow gives the value as it is wanted."""
 
 
 def _mapped(values: list[Any], convert: Callable[[Any], Any], kind: DataType) -> Array:
@@ -39,10 +40,7 @@ def _codec(kind: Any) -> _Codec:
         )
     if kind is date:
         epoch = _EPOCH.date()
-        return _Codec(
-            lambda v: _mapped(v, lambda day: (day - epoch).days, DataType.int32()).cast(DataType.date32()),
-            lambda day: day,
-        )
+        return _Codec(lambda v: _mapped(v, lambda day: (day - epoch).days, DataType.int32()).cast(DataType.date32()))
     if typing.get_origin(kind) is tuple:
         # Tuples hold ids and codes, which never have a comma in them.
         return _Codec(
@@ -51,7 +49,7 @@ def _codec(kind: Any) -> _Codec:
         )
     if issubclass(kind, Enum):
         return _Codec(lambda v: _mapped(v, str, DataType.string()), kind)
-    return _Codec(lambda v: _mapped(v, kind, _PLAIN_TYPES[kind]()), kind)
+    return _Codec(lambda v: _mapped(v, kind, _PLAIN_TYPES[kind]()))
 
 
 @cache
@@ -72,11 +70,13 @@ def record_columns(record_type: type, records: Sequence[object]) -> dict[str, Ar
 def table_records(record_type: type[Record], table: Table) -> list[Record]:
     """A column that an older release did not write reads as its field's default."""
     kind: type = record_type
-    columns = {
-        name: [None if cell is None else codec.from_cell(cell) for cell in table[name].to_pylist()]
-        for name, codec in _codecs(kind).items()
-        if name in table.column_names
-    }
+    codecs, stored = _codecs(kind), table.column_names
+    columns: dict[str, Any] = {name: table[name].to_pylist() for name in codecs if name in stored}
+    for name, cells in columns.items():
+        if convert := codecs[name].from_cell:
+            columns[name] = [None if cell is None else convert(cell) for cell in cells]
+    if len(columns) == len(codecs):
+        return list(map(record_type, *columns.values()))
     return [record_type(**dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)]
 
 
@@ -89,8 +89,16 @@ def array_column(values: NDArray[Any]) -> Array:
     if values.dtype.kind in "OU":
         return Array(values.tolist(), DataType.string())
     if values.dtype.kind == "f" and np.isnan(values).any():
-        return Array(np.where(np.isnan(values), np.array(None), values).tolist(), DataType.float64())
+        return _with_nulls(np.ascontiguousarray(values, np.float64))
     return Array.from_numpy(np.ascontiguousarray(values))
+
+
+def _with_nulls(values: NDArray[np.float64]) -> Array:
+    """Shares the numbers' memory. arro3 cannot attach a mask, and only writers wait for pyarrow to load."""
+    import pyarrow
+
+    buffers = [pyarrow.py_buffer(one) for one in (np.packbits(~np.isnan(values), bitorder="little"), values)]
+    return Array.from_arrow(pyarrow.Array.from_buffers(pyarrow.float64(), len(values), buffers))
 
 
 def type_name(column: Array) -> str:

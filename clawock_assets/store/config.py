@@ -28,6 +28,10 @@ class InboxConfig(_Section):
     unfinished_seconds: float = Field(ge=0)
 
 
+class GraphConfig(_Section):
+    past_ledger_ids_up_to_tickers: int = Field(ge=0)
+
+
 class IntradayConfig(_Section):
     notice_pct: Decimal = Field(gt=0)
     urgent_pct: Decimal = Field(gt=0)
@@ -36,6 +40,7 @@ class IntradayConfig(_Section):
 class DeskConfig(_Section):
     cutoff_utc: time
     minutes_after_close: int = Field(ge=0, le=360)
+    graph: GraphConfig
     inbox: InboxConfig
     models: ModelRegistry
     intraday: IntradayConfig

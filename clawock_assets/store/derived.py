@@ -91,10 +91,11 @@ class ArrayRows:
     arrays: Mapping[str, NDArray[Any]]
 
     @classmethod
-    def sorted_from(cls, parts: Sequence[Mapping[str, NDArray[Any]]]) -> "ArrayRows":
-        joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    def sorted_from(cls, parts: Sequence[dict[str, NDArray[Any]]]) -> "ArrayRows":
+        """Empties the parts a column at a time, so that a large table is never held twice."""
+        joined = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
         order = np.lexsort((joined["ticker"], joined["session"]))
-        return cls({name: column[order] for name, column in joined.items()})
+        return cls({name: joined.pop(name)[order] for name in list(joined)})
 
     @property
     def sessions(self) -> Days:

@@ -62,9 +62,17 @@ class JournalPages:
     def head(self) -> str:
         return self.lines[-1].hash if self.lines else _GENESIS
 
+    @property
+    def began(self) -> datetime | None:
+        return datetime.fromisoformat(json.loads(self.lines[0].entry)["at"]) if self.lines else None
+
     def entry_of(self, head: str) -> int | None:
         """The number of the entry that was last when the journal had this head."""
         return 0 if head == _GENESIS else next((line.seq for line in self.lines if line.hash == head), None)
+
+    def where(self, wanted: Callable[[bytes], object]) -> "JournalPages":
+        """The entries whose JSON passes the test, which is far quicker than decoding them all."""
+        return JournalPages(tuple(line for line in self.lines if wanted(line.entry)))
 
     def of(self, kind: Kind[Body]) -> list[Entry[Body]]:
         body: type = kind.body

@@ -1,9 +1,10 @@
 """The one as-of reader. Every consumer gets market data from here, cut on `known_at`."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from datetime import UTC, date, datetime
+from itertools import groupby
 from typing import TypeVar
 
 from clawock_assets.domain.core.errors import InputError
@@ -91,8 +92,6 @@ class AsOfReader:
             for ticker, listed in instruments.items()
             if tickers is None or ticker in tickers
         }
-        # The order must not depend on how rows happen to lie in the table's files.
-        reports.sort(key=lambda report: (report.known_at or _NEVER, report.source or "", report.title, repr(report)))
         accounts.sort(key=lambda record: (record.known_at, record.period_end, record.months))
         versions = SourceVersions(
             instruments_version,
@@ -106,12 +105,23 @@ class AsOfReader:
             calendars=self.calendars,
             instruments=instruments,
             prices=prices,
-            reports={t: tuple((r.event_id, r) for r in rows) for t, rows in _by_ticker(reports).items()},
+            reports={ticker: tuple(_in_order(rows)) for ticker, rows in sorted(_by_ticker(reports).items())},
             fundamentals={ticker: tuple(rows) for ticker, rows in _by_ticker(accounts).items()},
             source_names=source_names,
             versions=versions,
             directions={one.event_id: one for one in directions if one.direction is not None},
         )
+
+
+def _in_order(reports: Iterable[EventReport]) -> Iterator[tuple[str, EventReport]]:
+    """With their events' ids. The order must not depend on how rows happen to lie in the table's files."""
+
+    def arrival(report: EventReport) -> tuple[datetime, str, str]:
+        return report.known_at or _NEVER, report.source or "", report.title
+
+    for _, group in groupby(sorted(reports, key=arrival), arrival):
+        tied = list(group)
+        yield from ((report.event_id, report) for report in (sorted(tied, key=repr) if len(tied) > 1 else tied))
 
 
 def _by_ticker(records: Iterable[_OfTicker]) -> defaultdict[str, list[_OfTicker]]:

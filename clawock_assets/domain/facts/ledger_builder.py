@@ -1,5 +1,6 @@
 """Joins a market view to a book, giving a ledger."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from clawock_assets.domain.core.arrays import known
@@ -7,6 +8,7 @@ from clawock_assets.domain.core.money import ZERO, cents, exact
 from clawock_assets.domain.facts.ledger import Authorization, FactLedger, LedgerBook, Leg, Position, TickerRow
 from clawock_assets.domain.facts.market_view import MarketView
 from clawock_assets.domain.facts.real_book import Book, BookKind
+from clawock_assets.domain.market.instruments import Instrument
 from clawock_assets.domain.market.portfolio import Holding
 
 
@@ -14,11 +16,11 @@ def build_ledger(
     view: MarketView, book: Book, kind: BookKind, authorization: Authorization, *, synthetic: bool
 ) -> FactLedger:
     # A name whose first bar comes later must leave no trace, or its listing would leak backwards.
-    substitutes = {view.rows[ticker].one_x_substitute for ticker in book.holdings if ticker in view.rows}
+    for_book = listed_for_book(book, view.rows)
     rows = {
         ticker: _held(row, book.holdings[ticker]) if ticker in book.holdings else row
         for ticker, row in view.rows.items()
-        if row.last_session or ticker in book.holdings or ticker in substitutes
+        if row.last_session or ticker in for_book
     }
     currencies = sorted({*book.cash, *(row.currency for row in rows.values() if row.position)})
     legs = {currency: _leg(book, currency, list(rows.values())) for currency in currencies}
@@ -32,6 +34,12 @@ def build_ledger(
         proposal_universe=tuple(t for t, row in rows.items() if not row.position and row.priceable_on(view.cut.day)),
         tickers=rows,
     )
+
+
+def listed_for_book(book: Book, known_names: Mapping[str, Instrument | TickerRow]) -> set[str]:
+    """The tickers that have a row even without a bar: what is held, and its substitutes."""
+    substitutes = (known_names[ticker].one_x_substitute for ticker in book.holdings if ticker in known_names)
+    return {*book.holdings, *filter(None, substitutes)}
 
 
 def _held(row: TickerRow, holding: Holding) -> TickerRow:

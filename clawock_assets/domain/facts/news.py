@@ -94,19 +94,17 @@ class TickerNews:
     def information(self, instants: Instants) -> Floats:
         """The score at each instant; NaN where no event falls within the window."""
         policy, scores = self._policy.information, np.full(len(instants), np.nan)
-        if not self._stories:
+        if not (self._stories and len(instants)):
             return scores
-        window = np.timedelta64(timedelta(hours=policy.window_hours))
-        firsts = np.searchsorted(self._instants, instants - window, side="left")
-        stops = np.searchsorted(self._instants, instants, side="right")
+        window = timedelta(hours=policy.window_hours)
+        earlier = bisect_left(self._times, as_datetime(instants.min()) - window)
+        times = np.array([instant64(known_at) for known_at in self._times[earlier:]], dtype="datetime64[us]")
+        firsts = earlier + np.searchsorted(times, instants - np.timedelta64(window), side="left")
+        stops = earlier + np.searchsorted(times, instants, side="right")
         for column in np.flatnonzero(stops > firsts):
             at = as_datetime(instants[column])
             scores[column] = math.fsum(self._term(number, at) for number in range(firsts[column], stops[column]))
         return scores
-
-    @cached_property
-    def _instants(self) -> Instants:
-        return np.array([instant64(known_at) for known_at in self._times])
 
     @cached_property
     def _novelties(self) -> Novelties:

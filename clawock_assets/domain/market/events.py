@@ -93,9 +93,10 @@ def stories(reports: Iterable[tuple[str, EventReport]]) -> list[Story]:
     for event_id, report in reports:
         if report.known_at is None:
             continue
-        story = found.get(event_id) or Story(event_id, report.known_at, report, ())
+        carriers, story = ((report.source, report.known_at),) if report.source else (), found.get(event_id)
+        if story is None:
+            found[event_id] = Story(event_id, report.known_at, report, carriers)
         # A source does not corroborate itself by spelling its name another way.
-        if report.source and all(title_words(report.source) != title_words(name) for name, _ in story.carriers):
-            story = replace(story, carriers=(*story.carriers, (report.source, report.known_at)))
-        found[event_id] = story
+        elif report.source and all(title_words(report.source) != title_words(name) for name, _ in story.carriers):
+            found[event_id] = replace(story, carriers=story.carriers + carriers)
     return list(found.values())

@@ -88,7 +88,7 @@ class PriceHistory:
     @cached_property
     def continuous(self) -> Bars:
         """Prices of one original share. They run on through splits, and no later split changes them."""
-        return self.bars.scaled(self.units(self.bars.session))
+        return self.bars.scaled(self.units(self.bars.session)) if self.splits else self.bars
 
     def seen_from(self, day: date) -> Bars:
         """The bars up to the day, in that day's shares."""

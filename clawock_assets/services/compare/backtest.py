@@ -4,7 +4,6 @@ Its plans meet the same review as any others, but in a log of their own: what el
 its result, and its plans do not mix into the desk's books. A sweep resumes by replaying the answers that it kept.
 """
 
-import copy
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -77,10 +76,7 @@ def answers_kept(desk: Desk, spec: ArmSpec) -> int:
 
 def _without_plans(shared: DeskView) -> DeskView:
     _ = shared.facts, shared.settler  # Worked out once, for every seed of this process.
-    view = copy.copy(shared)
-    view.log = ProposalLog()
-    vars(view).pop("results", None)
-    return view
+    return shared.with_log(ProposalLog())
 
 
 def _questions(view: DeskView, ledger: FactLedger, study: Study) -> dict[str, Question]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from clawock_assets.domain.core.time import day64
 from clawock_assets.domain.facts.factor_table import factor_table
 from clawock_assets.domain.facts.news import LedgerEvent
+from clawock_assets.domain.facts.roster import rosters
 from clawock_assets.domain.market.bars import BAR_FIELDS
 from clawock_assets.domain.market.events import EventReport
 from clawock_assets.domain.market.prices import NO_ROWS
@@ -63,21 +64,26 @@ def factor_rows(view: DeskView, span: Span) -> ArrayRows:
         before = calendar.day(max(calendar.index_from(span.first_day) - 1, 0))
         table = factor_table(view.facts, market, calendar.between(before, span.last_day))
         inside = table["session"] >= day64(span.first_day)
-        parts.append({name: column[inside] for name, column in table.items()})
+        parts.append({name: table.pop(name)[inside] for name in list(table)})
     return ArrayRows.sorted_from(parts)
 
 
 def ledger_rows(view: DeskView, span: Span) -> RecordRows:
-    """Only the span's last ledger is kept whole. Any other is built again, to the same id, when a plan needs it."""
-    ledgers = Ledgers(view)
+    """Only the span's last ledger is kept whole. Any other is built again, to the same id, when a plan needs it.
+
+    An id takes the whole ledger to work out, so a large one from before the desk was set up has none here.
+    """
+    ledgers, most = Ledgers(view), view.desk.config.desk.graph.past_ledger_ids_up_to_tickers
+    set_up = (view.journal.began or view.now).date()
     cuts = [ledgers.cut(session) for session in span.sessions if view.cutoff(session) <= view.now]
-    ledgers.expect(cuts)
-    rows = []
-    for cut in cuts:
-        ledger = ledgers.build(cut)
-        stale = tuple(ticker for ticker, row in ledger.tickers.items() if row.stale)
-        held = tuple(ticker for ticker, row in ledger.tickers.items() if row.position)
-        rows.append(LedgerRow(cut.day, ledger.ledger_id, cut.at, len(ledger.tickers), stale, held))
-        if cut == cuts[-1]:
+    listed = dict(zip(cuts, rosters(view.data, cuts, map(ledgers.real_book, cuts)), strict=True))
+    wanted = {cut: None for cut, roster in listed.items() if cut.day >= set_up or roster.tickers <= most}
+    ledgers.expect(wanted)
+    rows, version = [], ledgers.authorization.version
+    for cut, roster in listed.items():
+        ledger = ledgers.build(cut) if cut in wanted else None
+        ledger_id = ledger.ledger_id if ledger else None
+        rows.append(LedgerRow(cut.day, ledger_id, cut.at, version, roster.tickers, roster.stale, roster.held))
+        if ledger and cut == cuts[-1]:
             keep_ledger(view.desk, ledger)
     return RecordRows(LedgerRow, rows)

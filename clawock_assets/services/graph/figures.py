@@ -21,6 +21,7 @@ def _ledger(rows: Sequence[LedgerRow]) -> Figures:
         name: value
         for row in rows
         for name, value in (("ledger_id", row.ledger_id), ("stale_tickers", len(row.stale_tickers)))
+        if value is not None
     }
 
 

@@ -39,6 +39,7 @@ _MEANINGS = {
     "factors.return_*": "The return over that many sessions, in percent.",
     "factors.peer_residual_*": "The return over that many sessions, less that of its peers.",
     "factors.*": "A measurement, defined in docs/factors.md. Null if it cannot be made.",
+    "fact_ledger.ledger_id": "The hash of the whole ledger. Null for a large one from before the desk was set up.",
     "fact_ledger.cutoff": "Nothing known after this is in the ledger.",
     "fact_ledger.authorization_version": "The hash of the rules and limits in force.",
     "fact_ledger.tickers": "How many tickers the ledger has.",

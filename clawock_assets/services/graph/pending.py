@@ -12,6 +12,7 @@ from clawock_assets.services.desk import Desk
 from clawock_assets.services.graph.freshness import out_of_date
 from clawock_assets.services.graph.sessions import GraphSessions
 from clawock_assets.services.view import DeskView
+from clawock_assets.store.proposal_search import proposals_of_run
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +71,6 @@ def _reviewed(proposal: Proposal) -> ReviewedPlan:
 
 def with_inbox_news(desk: Desk, report: RunReport) -> RunReport:
     """Adds what became of the plans that the run reviewed, and the files that it had to leave."""
-    proposals = DeskView(desk).log.proposals if report.run_id else []
-    plans = [_reviewed(proposal) for proposal in proposals if proposal.run_id == report.run_id]
+    proposals = proposals_of_run(desk.workspace.journal.read(), report.run_id) if report.run_id else []
+    plans = list(map(_reviewed, proposals))
     return replace(report, plans=plans, waiting=[path.name for path in inbox.all_waiting(desk)])

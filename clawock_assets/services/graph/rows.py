@@ -33,8 +33,9 @@ class EventRow:
 @dataclass(frozen=True, slots=True)
 class LedgerRow:
     session: date
-    ledger_id: str
+    ledger_id: str | None
     cutoff: datetime
+    authorization_version: str
     tickers: int
     stale_tickers: tuple[str, ...]
     held_tickers: tuple[str, ...]

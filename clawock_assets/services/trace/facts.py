@@ -34,7 +34,7 @@ class Facts:
                 ledger_id = f"{LEDGER_PREFIX}-{listed.sha256}"
                 yield ledger_id, partial(self.ledger, ledger_id, listed.after_entry)
         for ledger_id, row in self._frozen.items():
-            yield ledger_id, partial(self._unkept_ledger, row)
+            yield ledger_id, partial(self._unkept_ledger, ledger_id, row)
         for rows in self.evidence.records(EVENTS).values():
             for report, _ in rows:
                 yield report.event_id, partial(self._event, report)
@@ -73,19 +73,20 @@ class Facts:
     @cached_property
     def _frozen(self) -> dict[str, LedgerRow]:
         query = self._view.desk.workspace.tables.queries("fact_ledger")
-        return {row.ledger_id: row for row in table_records(LedgerRow, query("SELECT * FROM rows"))} if query else {}
+        rows = table_records(LedgerRow, query("SELECT * FROM rows")) if query else []
+        return {row.ledger_id: row for row in rows if row.ledger_id}
 
     def _run_of(self, ledger_id: str) -> str | None:
         row = self._frozen.get(ledger_id)
         partition = row and self.evidence.partitions.get(("fact_ledger", row.session))
         return partition.run_id if partition else None
 
-    def _unkept_ledger(self, row: LedgerRow) -> Step:
+    def _unkept_ledger(self, ledger_id: str, row: LedgerRow) -> Step:
         """The graph keeps only the id of a ledger that nothing used, so it is built again."""
         ledgers = Ledgers(self._view)
         built, entry = ledgers.build(ledgers.cut(row.session)), len(self._view.journal.lines)
-        node = partial(Node, row.ledger_id, "ledger", digest_of(row.ledger_id), self._run_of(row.ledger_id))
-        if built.ledger_id != row.ledger_id:
+        node = partial(Node, ledger_id, "ledger", digest_of(ledger_id), self._run_of(ledger_id))
+        if built.ledger_id != ledger_id:
             return Step(node(f"{row.session}; no plan used it, it was not kept, and its data has changed since"))
         ledger = json.loads(built.content)
         return Step(node(_label(ledger)), partial(self._under_ledger, ledger, entry, self._view.data.versions))

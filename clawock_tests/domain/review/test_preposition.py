@@ -1,7 +1,9 @@
+from datetime import date
 from itertools import pairwise
 
 import pytest
 
+from clawock_assets.store.proposal_search import recent_proposals
 from clawock_tests.harness import buy, codes
 from clawock_tests.risky_desk import DAY, DIP, live, objections, on_setup
 
@@ -117,3 +119,9 @@ def test_it_is_the_only_way_into_a_fund_and_stays_above_the_hard_stop(enabled):
 def test_a_tranche_is_within_the_cash(enabled, cash, shares):
     enabled.portfolio("2026-03-03", "DIPPER,100,100,", f"CASH:USD,{cash},,")
     assert (experiment(enabled) or {}).get("shares") == shares
+
+
+def test_a_tranche_is_remembered_however_old_it_is(enabled):
+    live(enabled, on_setup("DIPPER", experiment(enabled)), command="propose", method=METHOD)
+    [kept] = recent_proposals(enabled.desk.workspace.journal.read(), date(2030, 1, 1))
+    assert kept.calls[0].setup_id == "preposition_scale_in"
