@@ -87,7 +87,7 @@ def proposal_reviews(context: Context, run: Run) -> None:
     with plain_failures():
         reviews = inbox.review_queued_plans(run.desk, context.run.run_id)
     for proposal in (review.proposal for review in reviews):
-        context.log.info("%r: %s", proposal.source, "failed" if proposal.failed else proposal.status.value)
+        context.log.info("%r: %s", proposal.source, proposal.shown_status)
         for finding in proposal.findings:
             context.log.info("%s: %s", finding.code, finding.message)
     if reviews:

@@ -59,7 +59,7 @@ def desk_status(desk: Desk) -> DeskStatus:
         suspects={one.ticker: one.suspects for one in health if one.suspects},
         book_as_of=max((one.record.as_of for one in view.real_book.statements), default=None),
         obligations=tuple(breach for breach in risk_ledger(view).breaches if breach.actions),
-        plans=Counter("failed" if proposal.failed else proposal.status for proposal in view.log.proposals),
+        plans=Counter(proposal.shown_status for proposal in view.log.proposals),
         inbox={kind: len(waiting_files(desk, kind)) for kind in (*INBOXES, "queue")},
         out_of_date=tuple(stale.sessions),
         out_of_date_assets=tuple(stale.by_asset),

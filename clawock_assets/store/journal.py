@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, BinaryIO, Generic, NamedTuple, TypeVar
 
@@ -18,6 +18,7 @@ from filelock import FileLock
 
 from clawock_assets.domain.core.digests import plain, sha256
 from clawock_assets.domain.core.errors import DamageError
+from clawock_assets.domain.core.stored import from_json
 from clawock_assets.store.files import sync_folder, write_durably
 
 Body = TypeVar("Body")
@@ -75,8 +76,8 @@ class JournalPages:
         return JournalPages(tuple(line for line in self.lines if wanted(line.entry)))
 
     def of(self, kind: Kind[Body]) -> list[Entry[Body]]:
-        body: type = kind.body
-        parse = partial(_decoded, kind.decode) if kind.decode else _entry_parser(body)
+        generic: Any = Entry
+        parse = partial(_decoded, kind.decode) if kind.decode else partial(from_json, generic[kind.body])
         return [parse(line.entry) for line in self.lines if line.kind == kind.name]
 
 
@@ -226,11 +227,3 @@ def _last_line(file: BinaryIO, size: int) -> bytes:
 def _decoded(decode: Callable[[Any], Body], entry: bytes) -> Entry[Body]:
     fields = json.loads(entry)
     return Entry(fields["seq"], datetime.fromisoformat(fields["at"]), decode(fields["body"]))
-
-
-@cache
-def _entry_parser(body: type) -> Callable[[bytes], Any]:
-    from pydantic import TypeAdapter
-
-    generic: Any = Entry
-    return TypeAdapter(generic[body]).validate_json

@@ -158,6 +158,11 @@ class Proposal:
     """From another agent's log."""
 
     @property
+    def shown_status(self) -> str:
+        """A plan that could not be read is stored as refused, and shown as failed."""
+        return "failed" if self.failed else self.status
+
+    @property
     def starts_on(self) -> dt.date | None:
         """A log's entry is made after its own date's close, so a book that opens with it opens at that close."""
         sessions = (call.first_session for call in self.calls if self.imported)

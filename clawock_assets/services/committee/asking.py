@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
 
 from clawock_assets.domain.committee.policy import CommitteePolicy
 from clawock_assets.domain.committee.seats import Message
 from clawock_assets.domain.committee.sitting import Fault, Response
 from clawock_assets.domain.core.digests import canonical, digest
 from clawock_assets.domain.core.errors import InputError
+from clawock_assets.domain.core.stored import from_json
 from clawock_assets.llm import Completion, Failure, Limits, ModelError, ModelServer, json_schema_format
 from clawock_assets.store.reply_cache import ReplyCache
 
 _OF_THE_MODEL = (Failure.TRUNCATED, Failure.DECLINED, Failure.EMPTY)
-_STORED = TypeAdapter(Response)
 
 
 def server_for(policy: CommitteePolicy, url: str | None = None, model: str | None = None) -> ModelServer:
@@ -41,7 +41,7 @@ class Asker:
         settings = (policy.max_tokens, policy.temperature, policy.send_schema, self.seed, self.replicate)
         key = digest((self.server.chat_url, self.server.model, messages, schema, settings))
         if stored := self.cache.get(key):
-            return _STORED.validate_json(stored)
+            return from_json(Response, stored)
         try:
             completion = self.server.chat(
                 messages,

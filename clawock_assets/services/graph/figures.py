@@ -63,7 +63,7 @@ def review_tables(proposals: Sequence[Proposal]) -> dict[str, list[dict[str, Any
     """The latest first, with every sentence whole. Few columns, so that the sentences have room."""
     tables: dict[str, list[dict[str, Any]]] = {"plans": [], "refusals": [], "objections": [], "calls": []}
     for proposal in reversed(proposals):
-        plan, status = {"plan": proposal.source}, "failed" if proposal.failed else proposal.status
+        plan, status = {"plan": proposal.source}, proposal.shown_status
         method = proposal.author.method
         if method and len(method) > _LONGEST_METHOD:  # It may be a whole prompt.
             method = method[: _LONGEST_METHOD - 1] + "…"

@@ -66,7 +66,7 @@ def pending_run(desk: Desk, first: date | None = None, last: date | None = None)
 
 def _reviewed(proposal: Proposal) -> ReviewedPlan:
     codes = dict.fromkeys(finding.code for finding in proposal.findings if finding.channel is not Channel.STRATEGY)
-    return ReviewedPlan(proposal.source, "failed" if proposal.failed else proposal.status, tuple(codes))
+    return ReviewedPlan(proposal.source, proposal.shown_status, tuple(codes))
 
 
 def with_inbox_news(desk: Desk, report: RunReport) -> RunReport:
