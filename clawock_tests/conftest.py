@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from clawock_tests import risky_desk
-from clawock_tests.harness import Bench
+from clawock_tests.harness import Bench, copy_of
 from clawock_tests.stand_ins.edgar import CONTACT, Edgar
 from clawock_tests.stand_ins.model_server import ScriptedServer
 from clawock_tests.stand_ins.offline import stay_offline
@@ -91,4 +91,4 @@ def shared_risky(tmp_path_factory):
 
 @pytest.fixture
 def risky(shared_risky, tmp_path):
-    return risky_desk.copy_of(shared_risky, tmp_path / "risky")
+    return copy_of(shared_risky, tmp_path / "risky")

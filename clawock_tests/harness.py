@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import shutil
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
@@ -137,6 +138,11 @@ def buy(ticker, shares=None, *, stop=0.01, **more):
 def codes(review):
     """The codes that refuse something. Strategy objections never do."""
     return [finding["code"] for finding in review["findings"] if finding["channel"] != "strategy"]
+
+
+def copy_of(bench, root):
+    """Without the files that it was given, since the copy numbers its own from 1."""
+    return Bench(shutil.copytree(bench.root, root, ignore=shutil.ignore_patterns("given")), bench.now.isoformat())
 
 
 def contents_of(folder):

@@ -1,7 +1,5 @@
 """A desk with a breach, a fund and a trend, for the tests of risk, strategy and the gate."""
 
-import shutil
-
 from clawock_tests.harness import Bench, buy, decision
 
 DAY = "2026-03-16"
@@ -28,11 +26,6 @@ def build(root):
     costs = {"FLAT": 100, "LOSER": 100, "FUND": 50, "LEVER": 60, "RISER": 100, "DIPPER": 100}
     bench.portfolio("2026-03-02", *(f"{ticker},100,{cost}," for ticker, cost in costs.items()), "CASH:USD,100000,,")
     return bench
-
-
-def copy_of(bench, root):
-    shutil.copytree(bench.root, root, ignore=shutil.ignore_patterns("given"))
-    return Bench(root, bench.now.isoformat())
 
 
 def live(bench, *decisions, day=DAY, command="review", **top):

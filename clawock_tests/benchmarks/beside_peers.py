@@ -8,7 +8,6 @@ import json
 import math
 import os
 import platform
-import resource
 import subprocess
 import sys
 import tempfile
@@ -19,7 +18,6 @@ from decimal import Decimal
 from functools import cached_property, partial
 from pathlib import Path
 from statistics import median
-from typing import Any, NamedTuple
 
 from clawock_assets.domain.book.settlement import Settler
 from clawock_assets.domain.book.shadow import shadow_books
@@ -28,15 +26,10 @@ from clawock_assets.domain.facts.real_book import Book
 from clawock_assets.services import receipts
 from clawock_tests.benchmarks import peer_inputs
 from clawock_tests.benchmarks.synthetic_desk import EVENING, SyntheticDesk
+from clawock_tests.benchmarks.timing import Run, timed, timed_process
 
 CALLS, CASH = 100_000, 10**9
 PAIR = ("T001", "SPY")
-
-
-class Run(NamedTuple):
-    cpu: float
-    wall: float
-    result: Any
 
 
 @dataclass(frozen=True)
@@ -76,20 +69,10 @@ def _environment(workspace):
     return os.environ | {"CLAWOCK_WORKSPACE": str(workspace)}
 
 
-def timed(work):
-    cpu, wall = time.process_time(), time.perf_counter()
-    result = work()
-    return Run(time.process_time() - cpu, time.perf_counter() - wall, result)
-
-
 def timed_compute(program, workspace, expression):
-    """A new process, with all its threads."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
     command = [program, "tool", "compute", "--workspace", workspace, "--arg", f"expression={expression}"]
-    run = timed(partial(subprocess.check_output, command, env=_environment(workspace)))
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return Run(cpu, run.wall, json.loads(run.result)["value"])
+    run = timed_process(command, env=_environment(workspace), stdout=subprocess.PIPE, check=True)
+    return run._replace(result=json.loads(run.result.stdout)["value"])
 
 
 def new_beta(number):

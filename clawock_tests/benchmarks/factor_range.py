@@ -1,20 +1,14 @@
 """Times the factors asset's rows on a synthetic market: python -m clawock_tests.benchmarks.factor_range"""
 
 import resource
-import time
 
 import numpy as np
 
 from clawock_assets.domain.facts.factor_table import factor_table
+from clawock_tests.benchmarks.timing import announced
 from clawock_tests.domain.facts.invented import close_of, day, facts, market, report, rows_after, sessions, walk
 
 TICKERS, SESSIONS, EVENTS_EACH = 500, 2500, 40
-
-
-def timed(label, work):
-    start = time.process_time()
-    work()
-    print(f"{label}: {time.process_time() - start:.1f} s of CPU")
 
 
 def main():
@@ -26,10 +20,10 @@ def main():
         for n in random.integers(SESSIONS, size=EVENTS_EACH)
     ]
     data = market({ticker: walk(random, SESSIONS) for ticker in sectors}, sectors=sectors, reports=reports)
-    timed("Every row", lambda: factor_table(facts(data), "US", sessions(SESSIONS)))
-    timed("One day's rows", lambda: rows_after(facts(data), SESSIONS - 1))
-    timed("The same, registered a year before", lambda: rows_after(facts(data, day(SESSIONS - 252)), SESSIONS - 1))
-    timed("The same, registered at the start", lambda: rows_after(facts(data, day(0)), SESSIONS - 1))
+    announced("Every row", lambda: factor_table(facts(data), "US", sessions(SESSIONS)))
+    announced("One day's rows", lambda: rows_after(facts(data), SESSIONS - 1))
+    announced("The same, registered a year before", lambda: rows_after(facts(data, day(SESSIONS - 252)), SESSIONS - 1))
+    announced("The same, registered at the start", lambda: rows_after(facts(data, day(0)), SESSIONS - 1))
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB")
 
 

@@ -3,18 +3,16 @@
 python -m clawock_tests.benchmarks.large_desk [--tickers N] [--sessions N] [--calls N] [--rounds N]
 """
 
-import resource
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
 from clawock_tests.benchmarks.synthetic_desk import SyntheticDesk, size_arguments
+from clawock_tests.benchmarks.timing import timed_process
 
 MB = 10**6
 
@@ -29,13 +27,11 @@ class Cost(NamedTuple):
 def measured(job, root):
     """In a new process."""
     command = [sys.executable, "-m", "clawock_tests.benchmarks.desk_jobs", job, root]
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+    cpu, wall, done = timed_process(command, capture_output=True, text=True, check=False)
     if done.returncode:
         sys.exit(f"{job} failed on {root}:\n{done.stdout}{done.stderr}")
     *printed, memory = done.stdout.split()
-    return Cost(wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, int(memory), printed)
+    return Cost(wall, cpu, int(memory), printed)
 
 
 def size_of(folder):
@@ -76,10 +72,7 @@ def day_after(large, year, rounds):
         runs = [[measured(job, copy_of(desk, "spent").root) for desk in ready] for _ in range(times)]
         long, short = (median(cost.wall for cost in costs) for costs in zip(*runs, strict=True))
         peak = max(costs[0].memory for costs in runs) / MB
-        print(
-            f"  {job}: {long:.2f} s in {peak:,.0f} MB, beside {short:.2f} s. Ratio {judged(long / short, 1.5)}",
-            flush=True,
-        )
+        print(f"  {job}: {long:.2f} s in {peak:,.0f} MB, beside {short:.2f} s. Ratio {judged(long / short, 1.5)}")
 
 
 def growth(large):
@@ -93,10 +86,7 @@ def growth(large):
             costs.append(list(map(float, measured("catch_up", fresh.root).printed)))
         (cpu, memory), (more_cpu, more_memory) = costs
         print(f"  {name}: {cpu:.1f} to {more_cpu:.1f} s of CPU, ratio {judged(more_cpu / cpu, 10)}")
-        print(
-            f"    {memory / MB:,.0f} to {more_memory / MB:,.0f} MB, ratio {judged(more_memory / memory, 10)}",
-            flush=True,
-        )
+        print(f"    {memory / MB:,.0f} to {more_memory / MB:,.0f} MB, ratio {judged(more_memory / memory, 10)}")
 
 
 def main(folder, rounds, **size):

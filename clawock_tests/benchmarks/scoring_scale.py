@@ -1,7 +1,6 @@
 """Times the three scorers on 100,000 invented calls: python -m clawock_tests.benchmarks.scoring_scale"""
 
 import resource
-import time
 
 import numpy as np
 
@@ -12,17 +11,11 @@ from clawock_assets.domain.evaluation.scorecard import scorecard
 from clawock_assets.domain.proposals.evidence import Evidence
 from clawock_assets.domain.proposals.records import Author, PolicyReview, StatedForecast
 from clawock_assets.services.scores import oracle_report
+from clawock_tests.benchmarks.timing import announced
 from clawock_tests.domain.evaluation.logged import table_of
 from clawock_tests.domain.small_market import call, market
 
 CALLS, METHODS, SESSIONS = 100_000, 20, 2500
-
-
-def timed(label, work):
-    start = time.process_time()
-    result = work()
-    print(f"{label}: {time.process_time() - start:.1f} s of CPU")
-    return result
 
 
 def main():
@@ -44,10 +37,10 @@ def main():
         )
         for action, session, ticker, method, grade, agrees in choices
     ]
-    table, settler = timed("Settling", lambda: table_of(data, calls)), Settler(data)
-    timed("evaluate-methods", lambda: scorecard(table, settler, [], {}))
-    timed("decision-audit", lambda: audit(table, data))
-    timed("oracle --sweep", lambda: oracle_report(Oracle(table, settler), sweep=True))
+    table, settler = announced("Settling", lambda: table_of(data, calls)), Settler(data)
+    announced("evaluate-methods", lambda: scorecard(table, settler, [], {}))
+    announced("decision-audit", lambda: audit(table, data))
+    announced("oracle --sweep", lambda: oracle_report(Oracle(table, settler), sweep=True))
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB")
 
 

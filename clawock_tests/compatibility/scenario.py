@@ -2,18 +2,10 @@
 
 import json
 
+from clawock_tests.domain.small_market import EXAMPLE
 from clawock_tests.harness import Bench, buy, decision
 
 NOW = "2026-03-11T12:00Z"
-_BARS = [
-    (100, 103, 99, 102),
-    (102, 106, 101, 105),
-    (108, 110, 104, 104),
-    (103, 104, 97, 98),
-    (98, 101, 96, 100),
-    (101, 107, 100, 106),
-    (106, 109, 105, 108),
-]
 _ARMS = ("old_policy", "observations_only", "policy_reference")
 _SCORES = "arm,seed,panel,unit,item,value\n" + "".join(
     f"old,0,accuracy,{unit},1,{unit % 3}\nnew,0,accuracy,{unit},1,{2 + unit % 4}\n" for unit in range(12)
@@ -75,7 +67,7 @@ def fill(bench):
     run("tool context", "--arg", "quotes=ACME=106")
 
     bench.at(NOW)
-    for ticker, bars in {"ACME": _BARS, "SPY": [500] * 7, "00700": [400] * 7}.items():
+    for ticker, bars in {"ACME": EXAMPLE, "SPY": [500] * 7, "00700": [400] * 7}.items():
         bench.bars(ticker, "2026-03-02", bars)
     run("import bars:revise", bench.bar_file("SPY", "2026-03-10", [501]), "--revise")
     run("import trades", file("trades.csv", "date,ticker,action,shares,price\n2026-03-02,ACME,buy,10,99.5"))

@@ -1,6 +1,7 @@
 import pytest
 
-from clawock_tests.defs.desks import copy_of, small_desk
+from clawock_tests.defs.desks import small_desk
+from clawock_tests.harness import copy_of
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ import pyarrow
 
 from clawock_assets.services.graph.catalog import TABLES
 from clawock_assets.services.graph.run import GraphRun
-from clawock_tests.harness import Bench, buy, decision
+from clawock_tests.harness import Bench, buy, copy_of, decision
 
 # Monday 15 June to Friday 10 July 2026. New York is shut on 3 July, Hong Kong on 1 July, and both on 19 June.
 FIRST, NOW = date(2026, 6, 15), "2026-07-10T23:00Z"
@@ -38,11 +38,6 @@ def small_desk(root, seed=0):
 def add_event(bench, published, title):
     rows = f"ticker,published,type,title,source\nAAA,{published},product,{title},wire"
     bench.ok("import", "events", bench.file("events.csv", rows))
-
-
-def copy_of(bench, root):
-    shutil.copytree(bench.root, root, ignore=shutil.ignore_patterns("given"))
-    return Bench(root, bench.now.isoformat())
 
 
 def materialize(bench, first, last):

@@ -14,8 +14,8 @@ from clawock_assets.defs.dead_runs import CLI_TAGS, cli_lock, fail_dead_runs
 from clawock_assets.defs.partitions import range_tags
 from clawock_assets.services.graph.instance import working_on
 from clawock_assets.services.graph.sessions import GraphSessions
-from clawock_tests.defs.desks import FIRST, copy_of, derived_rows, materialize, small_desk
-from clawock_tests.harness import decision
+from clawock_tests.defs.desks import FIRST, derived_rows, materialize, small_desk
+from clawock_tests.harness import copy_of, decision
 
 LAST = date(2026, 7, 10)
 

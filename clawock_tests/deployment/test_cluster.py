@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from clawock_tests.deployment.commands import PATIENCE_SECONDS, ask, eventually, running_up, started, succeed
-from clawock_tests.services.compare.desks import copy_of, runner, small_desk, span
+from clawock_tests.harness import copy_of
+from clawock_tests.services.compare.desks import runner, small_desk, span
 
 pytestmark = pytest.mark.deployment
 CLAWOCK = (sys.executable, "-m", "clawock_assets")

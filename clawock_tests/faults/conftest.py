@@ -2,8 +2,8 @@ from functools import cache
 
 import pytest
 
-from clawock_tests.defs.desks import copy_of
 from clawock_tests.faults.stories import Story, small_desk
+from clawock_tests.harness import copy_of
 
 
 @pytest.fixture(scope="session")

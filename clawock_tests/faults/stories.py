@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from clawock_assets.store.entries import PROPOSAL
-from clawock_tests.defs.desks import copy_of, derived_rows
+from clawock_tests.defs.desks import derived_rows
 from clawock_tests.faults.children import CountWrites, under
-from clawock_tests.harness import Bench, buy, decision
+from clawock_tests.harness import Bench, buy, copy_of, decision
 from clawock_tests.services.compare.desks import runner
 
 FIRST, NOW = "2026-06-01", "2026-06-12T23:00Z"

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from clawock_tests.defs.desks import copy_of
 from clawock_tests.faults.children import SOAK, Kill, under
+from clawock_tests.harness import copy_of
 
 FEW = {"import": 2, "propose": 2, "run": 1, "sweep": 1}
 MANY = {"import": 70, "propose": 50, "run": 30, "sweep": 50}

@@ -7,10 +7,9 @@ import sys
 
 import pytest
 
-from clawock_tests.defs.desks import copy_of
 from clawock_tests.faults.children import SOAK, Child, without_privileges
 from clawock_tests.faults.stories import NOW, STORIES
-from clawock_tests.harness import contents_of
+from clawock_tests.harness import contents_of, copy_of
 
 # Python would otherwise take the C locale for UTF-8.
 ASCII_ONLY = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}

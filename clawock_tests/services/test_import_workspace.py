@@ -5,18 +5,11 @@ from pathlib import Path
 import pytest
 
 from clawock_assets.domain.evaluation.differences import EXPLANATIONS, Cause
+from clawock_tests.domain.small_market import EXAMPLE
 from clawock_tests.harness import Bench, buy, contents_of, decision
 
 DAYS = ["2026-02-27", "2026-03-02", "2026-03-03", "2026-03-04", "2026-03-05", "2026-03-06", "2026-03-09"]
-BARS = [
-    (99, 101, 98, 100),
-    (100, 103, 99, 102),
-    (102, 106, 101, 105),
-    (108, 110, 104, 104),
-    (103, 104, 97, 98),
-    (98, 101, 96, 100),
-    (101, 107, 100, 106),
-]
+BARS = [(99, 101, 98, 100), *EXAMPLE[:6]]
 TRIM = decision("ABC", "trim_on_rebound", 40, above=107, valid=3)
 HOLD = decision("00700", "hold_and_watch")
 SELL = decision("ABC", "cut", 10)

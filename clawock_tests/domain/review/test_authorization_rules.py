@@ -120,7 +120,7 @@ def test_comments_and_intraday_alerts_are_no_part_of_the_version(risky):
 @pytest.fixture(scope="module")
 def varied(shared_risky, tmp_path_factory):
     """With an override, an open add, a stale name and a name whose lot is not known."""
-    from clawock_tests.risky_desk import copy_of
+    from clawock_tests.harness import copy_of
 
     bench = copy_of(shared_risky, tmp_path_factory.mktemp("varied") / "desk")
     bench.bars("OLD", "2026-03-02", [10] * 3)

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clawock_assets.domain.review.rules import RULES
-from clawock_tests.harness import buy, codes, decision
-from clawock_tests.risky_desk import DAY, copy_of, live, objections, on_setup, swap
+from clawock_tests.harness import buy, codes, copy_of, decision
+from clawock_tests.risky_desk import DAY, live, objections, on_setup, swap
 
 OBJECTIONS = [rule.code for rule in RULES if rule.code.startswith("STRAT_")]
 OFF_POLICY = ["STRAT_NOT_A_REGISTERED_SETUP", "STRAT_ADD_OUTSIDE_POLICY", "STRAT_ACTIVE_WITHOUT_CATALYST"]

@@ -1,7 +1,6 @@
 """A small desk with enough history for a decision, and runners that the tests write."""
 
 import math
-import shutil
 
 from clawock_tests.harness import Bench
 
@@ -18,10 +17,6 @@ def small_desk(root, now="2024-01-15T12:00Z", order=("AAA", "BBB")):
         bench.bars(ticker, "2023-01-03", closes[ticker])
     bench.portfolio("2023-01-03", "AAA,100,90,", "BBB,100,50,", "CASH:USD,1000000,,")
     return bench
-
-
-def copy_of(bench, root):
-    return Bench(shutil.copytree(bench.root, root, ignore=shutil.ignore_patterns("given")), bench.now.isoformat())
 
 
 def span(bench, count):

@@ -11,8 +11,8 @@ from clawock_assets.domain.evaluation.bootstrap.checks import decision_problems
 from clawock_assets.services.compare.decisions import stored_decision
 from clawock_assets.services.compare.log import CompareLog, Stage
 from clawock_assets.services.graph.instance import prepare_home
-from clawock_tests.harness import decision
-from clawock_tests.services.compare.desks import FIRST, copy_of, runner, span
+from clawock_tests.harness import copy_of, decision
+from clawock_tests.services.compare.desks import FIRST, runner, span
 
 BUYER = [
     "buy = {'ticker': 'AAA', 'action': 'buy', 'size': {'shares': 20}, 'hypothesis': 'Up.', 'invalidation_price': 1}",

@@ -10,7 +10,8 @@ from clawock_assets.services.compare.arms import ArmRequest, register_arm
 from clawock_assets.services.compare.log import Stage
 from clawock_assets.services.compare.studies import Scope
 from clawock_assets.services.compare.units import run_unit
-from clawock_tests.services.compare.desks import FIRST, copy_of, runner, small_desk, span
+from clawock_tests.harness import copy_of
+from clawock_tests.services.compare.desks import FIRST, runner, small_desk, span
 
 SELL_ONE = "{'ticker': 'AAA', 'action': 'sell', 'size': {'shares': 1}}"
 

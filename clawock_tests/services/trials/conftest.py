@@ -1,6 +1,7 @@
 import pytest
 
-from clawock_tests.services.trials.desks import copy_of, register, small_desk
+from clawock_tests.harness import copy_of
+from clawock_tests.services.trials.desks import register, small_desk
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,5 @@
 """A small desk on the Friday night before a trial that runs from Monday 2 to Friday 6 March 2026."""
 
-import shutil
 from datetime import date
 
 from clawock_assets.services.trials.replays import replay_trial
@@ -28,13 +27,6 @@ def small_desk(root):
     bench.ok("import", "bars", *files, "--adjustment", "raw")
     bench.portfolio("2026-02-23", "ACME,100,90,", "00700,200,400,100", "CASH:USD,2000,,", "CASH:HKD,50000,,")
     return bench
-
-
-def copy_of(bench, root):
-    shutil.copytree(bench.root, root)
-    copied = Bench(root, bench.now.isoformat())
-    shutil.rmtree(root / "given", ignore_errors=True)
-    return copied
 
 
 def spec(**changes):
